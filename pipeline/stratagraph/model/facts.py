@@ -8,8 +8,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator
 from functools import cache, reduce
-from itertools import compress, count
-from operator import or_
+from operator import itemgetter, or_
 from typing import TYPE_CHECKING, Any, Final, Generic, TypeVar
 
 from msgspec import Struct
@@ -133,13 +132,16 @@ class Facts(Struct, Generic[AnyDefinition], array_like=True):
 
     def indexes(self, *kinds: type[ex.Expression]) -> Iterator[int]:
         """The indexes of the expressions of these classes."""
-        return compress(count(), self.ops.translate(_marking(kinds)))
+        return map(itemgetter(0), self.each(*kinds))
 
     def each(self, *kinds: type[AnyKind]) -> Iterator[tuple[int, AnyKind]]:
         """The expressions of these classes, each after its index."""
         expressions: list[Any] = self.expressions
-        marks = self.ops.translate(_marking(kinds))
-        return zip(compress(count(), marks), compress(expressions, marks), strict=True)
+        index = -1
+        # Splitting at their marks passes over all other expressions in one call.
+        for others in self.ops.translate(_marking(kinds)).split(b"\1")[:-1]:
+            index += len(others) + 1
+            yield index, expressions[index]
 
     def sites(self) -> Iterator[Site]:
         """Inner ones come first: the site of `g()` before that of `f(g())`."""

@@ -7,6 +7,7 @@ node.child_by_field_id(ids.field.body)
 
 from __future__ import annotations
 
+import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,8 @@ class IdsByName:
     """An attribute for each name. A name that the grammar lacks raises AttributeError."""
 
     def __init__(self, ids: dict[str, int]) -> None:
-        vars(self).update(ids)
+        # The interpreter caches the place of an attribute only if its name is interned.
+        vars(self).update({sys.intern(name): number for name, number in ids.items()})
 
     if TYPE_CHECKING:
 

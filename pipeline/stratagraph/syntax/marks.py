@@ -55,6 +55,12 @@ def mark_for(text: str) -> str:
     return f"xmasked{masked.origin}{len(masked.texts) - 1}x"
 
 
+def has_marks() -> bool:
+    """Whether any text has been taken out of the file that is being lowered."""
+    masked = _current.get()
+    return masked is not None and bool(masked.texts)
+
+
 def text_behind(mark: str) -> str:
     """Undoes `mark_for`, while the same file is being lowered."""
     found, masked = MARK.fullmatch(mark), _current.get()

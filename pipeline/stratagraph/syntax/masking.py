@@ -14,9 +14,9 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.expressions import Expression, written_name
 from stratagraph.model.facts import Definition, Facts
-from stratagraph.syntax.marks import MASK, mark_for, text_behind
+from stratagraph.syntax.marks import MASK, has_marks, mark_for, text_behind
 from stratagraph.syntax.secret_names import ENDS_IN_SECRET, secrecy
-from stratagraph.syntax.secrets import is_secret, looks_like_password, mask
+from stratagraph.syntax.secrets import is_secret, looks_like_password, mask, suspects_among
 
 SHORTEST_SECRET_TEXT = 7
 LONGEST_LABEL = 80
@@ -85,13 +85,14 @@ _VARIABLE = re.compile(r"[A-Z_\d]+")
 def mask_facts(facts: Facts[Definition]) -> None:
     masker = _Masker(facts)
     masker.mask_definitions()
-    has_labels = masker.mask_by_shape()
+    labels = masker.mask_by_shape()
     masker.mask_pairs()
-    masker.mask_uses(has_labels)
+    masker.mask_uses(labels)
     masker.mask_alternatives()
-    if has_labels:
+    if labels:
         masker.mask_labelled_items()
-    masker.restore_keys()
+    if has_marks():
+        masker.restore_keys()
     facts.data = _masked_data(facts.data)
 
 
@@ -138,7 +139,7 @@ class _Masker:
 
     def mask_definitions(self) -> None:
         for definition in self._facts.definitions:
-            if definition.values or definition.annotations:
+            if (definition.values or definition.annotations) and secrecy(definition.name):
                 self._mask_definition(definition)
             for position, parameter in enumerate(definition.parameters):
                 if secrecy(parameter.name):
@@ -147,20 +148,26 @@ class _Masker:
                     takes = self._takers.setdefault(definition.name, [])
                     takes.append((position - skipped, parameter.name))
 
-    def mask_by_shape(self) -> bool:
-        """Returns whether some text may be the label of a secret."""
-        has_labels = False
-        for index, string in self._facts.each(ex.String):
-            text = string.text
-            has_labels = has_labels or text == "-p" or _is_label(text)
+    def mask_by_shape(self) -> set[int]:
+        """Returns the texts that may be the label of a secret."""
+        labels = set()
+        strings = list(self._facts.each(ex.String))
+        texts = [string.text for _, string in strings]
+        for position in suspects_among(texts):
+            index, text = strings[position][0], texts[position]
+            masked = text
             if len(text) >= SHORTEST_SECRET_TEXT:
                 masked = mark_for(text) if looks_like_password(text) else mask(text)
-                if masked != text:
-                    self._expressions[index] = ex.String(masked)
+            if masked != text:
+                self._expressions[index] = ex.String(masked)
+            if _is_label(masked):
+                labels.add(index)
+        if "-p" in texts:
+            labels.add(strings[texts.index("-p")][0])
         for index, literal in self._facts.each(ex.Literal):
             if len(literal.text) >= SHORTEST_SECRET_TEXT:
                 self._expressions[index] = ex.Literal(literal.type_name, mask(literal.text))
-        return has_labels
+        return labels
 
     def mask_pairs(self) -> None:
         for _, pair in self._facts.each(ex.Pair):
@@ -169,20 +176,28 @@ class _Masker:
             elif secrecy(pair.name):
                 self._mask(pair.value, pair.name)
 
-    def mask_uses(self, has_labels: bool) -> None:
+    def mask_uses(self, labels: set[int]) -> None:
+        expressions: list[Any] = self._expressions
         for name, uses in self._facts.uses.items():
-            if has_labels or not name or name in self._takers or _is_suspect(name):
+            if not name or name in self._takers or _is_suspect(name):
                 for index in uses:
-                    self._mask_use(self._expressions[index])
+                    self._mask_use(expressions[index])
+            elif labels:
+                for index in uses:
+                    use = expressions[index]
+                    if type(use) is ex.Assign or not labels.isdisjoint(use.arguments):
+                        self._mask_use(use)
 
     def mask_alternatives(self) -> None:
         """`password == "x"`, `env.PASSWORD || "x"`"""
         for _, binary in self._facts.each(ex.Binary):
-            if binary.operator not in ("+", "%", "in"):
+            is_beside_text = type(self._expressions[binary.right]) is ex.String
+            if is_beside_text and binary.operator not in ("+", "%", "in"):
                 self._mask_beside(binary.left, binary.right)
         for _, either in self._facts.each(ex.Either):
-            if len(either.alternatives) > 1:
-                self._mask_beside(*either.alternatives[-2:])
+            values = either.alternatives
+            if len(values) > 1 and type(self._expressions[values[-1]]) is ex.String:
+                self._mask_beside(values[-2], values[-1])
 
     def mask_labelled_items(self) -> None:
         """`["--password", "x"]`, `("X-Api-Key", "x")`"""
@@ -206,11 +221,10 @@ class _Masker:
         mask_value(self._expressions, index, name)
 
     def _mask_definition(self, definition: Definition) -> None:
-        certainty = secrecy(definition.name)
-        if definition.kind == f.FIELD and certainty:
+        if definition.kind == f.FIELD:
             for value in (*definition.values, *self._annotated_defaults(definition)):
                 self._mask(value, definition.name)
-        elif definition.kind == f.FUNCTION and certainty == ENDS_IN_SECRET:
+        elif definition.kind == f.FUNCTION and secrecy(definition.name) == ENDS_IN_SECRET:
             for value in definition.values:
                 self._mask(value, definition.name)
 

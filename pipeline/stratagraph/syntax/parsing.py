@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from functools import cache
 from typing import Any, cast
@@ -18,16 +19,26 @@ TIMED_FROM_BYTES = 200_000
 CHUNK_BYTES = 4096
 
 
+class _Parsers(threading.local):
+    """A parser keeps its buffers from one file to the next. Two threads must not share one."""
+
+    def __init__(self) -> None:
+        self.of = cache(lambda grammar_name: Parser(grammar(grammar_name)))
+
+
+_parsers = _Parsers()
+
+
 def decode(data: bytes) -> str:
     """Text as a byte-order mark says, else UTF-8, with every line ending in a line feed."""
     text: str = webencodings.decode(data, "utf-8")[0]
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def parse(source: bytes, grammar_name: str) -> Node:
-    parser = Parser(grammar(grammar_name))
     if len(source) < TIMED_FROM_BYTES:
-        return parser.parse(source).root_node
+        return _parsers.of(grammar_name).parse(source).root_node
+    parser = Parser(grammar(grammar_name))  # one that is stopped would go on where it was
     deadline = time.thread_time() + MAX_PARSE_SECONDS
     earliest = time.monotonic() + MAX_PARSE_SECONDS  # this clock needs no system call
 

@@ -16,7 +16,11 @@ _ENDS_IN_SECRET = re.compile(
     r"(?i:[-_]?(?:value|hash|base(?:64)?|bytes|str|string|\d+))?$|[a-z]Pass$"
 )
 # Every secret's name has one of these, and looking for them takes a sixth of the time.
-_TELLTALE = re.compile("pass|pw|secret|token|cred|auth|salt|key|signature|cookie|pin|pepper")
+NAME_TELLTALES = (
+    "pass", "pw", "secret", "token", "cred", "auth", "salt", "key", "signature", "cookie", "pin",
+    "pepper",
+)  # fmt: skip
+_TELLTALE = re.compile("|".join(NAME_TELLTALES))
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_AMONG_WORDS = re.compile(
     rf"{SECRET_WORD.replace('[-_.]', ' ')}s?\b|\b(?:pass|pw|pin|pepper|creds)\b|\b(?:auth|cookie)$"

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
 from stratagraph.syntax.marks import MASK as MASK
 from stratagraph.syntax.marks import mark_for
@@ -10,6 +13,7 @@ from stratagraph.syntax.secret_names import (
     ENDS_IN_SECRET,
     HAS_SECRET_WORD,
     INNOCENT,
+    NAME_TELLTALES,
     SECRET_WORD,
     is_secret_setting,
     secrecy,
@@ -32,8 +36,10 @@ _SQL = re.compile(
 _ROUTE = re.compile(r"(?:https?://|~?/)[\w./:{}<>*?=&%$-]*|[a-z][a-z0-9-]*(?:/[a-z0-9_:{}-]*)+")
 _WILDCARD = re.compile(r"(?=.*[*#>])(?:[a-z_-]+|[*#>])(?:\.(?:[a-z_-]+|[*#>]))+")  # of topics
 _KEY_NAME = re.compile(r"[A-Za-z ]+|[A-Za-z_]*[._:-][\w.:{}%-]*")  # of a setting, or in a cache
+_PASSWORD_SYMBOLS = "!@#$&"
 _PASSWORD = re.compile(
-    r"(?=.*[A-Za-z]{2})(?=.*\d)(?=.+[!@#$&])(?!.*(?:@[\w-]+\.\w|\$\d$|@[v\d.]+$))"
+    rf"(?=.+[{_PASSWORD_SYMBOLS}])"
+    r"(?=.*[A-Za-z]{2})(?=.*\d)(?!.*(?:@[\w-]+\.\w|\$\d$|@[v\d.]+$))"
     r"[A-Za-z\d][\w!@#$&*.-]{7,39}"
 )
 
@@ -44,6 +50,7 @@ _PREFIXED = re.compile(
 )
 _PREFIX_MARK = re.compile(r"[_-]|A[KSI]|SG\.|eyJ").search  # each of those has one
 _RUN = re.compile(rf"[\w+/-]{{{SHORTEST_RUN},}}=*", re.A)
+_HAS_ENOUGH_DIGITS = re.compile("[^0-9]*+[0-9]" * FEWEST_DIGITS).match
 _RUNS_MARKED = re.sub(rb"[\w+/-]", b"x", bytes(range(256)))
 _SEPARATOR = re.compile(
     r"""[=:'"@]|earer |Basic | -|--"""
@@ -114,6 +121,37 @@ _NAMING = re.compile(
 _DEFAULT = re.compile(r"(\$\{([\w.-]+):[-=]?)([^${}]+)(?=\})")
 _INSERTED = re.compile(rf"\s*insert\s[^(]*\([^)]*{SECRET_WORD}", re.I)
 _SQL_TEXT = re.compile(r"'(?:[^']|'')+'")
+_LONG_RUN = "x" * SHORTEST_RUN
+_ALL_TELLTALES = {
+    word.lower()
+    for word in (*dict(_SHAPES), *_TELLTALES, *NAME_TELLTALES, *_PASSWORD_SYMBOLS, "eyJ")
+}
+# `key` finds all that `private key` does.
+_SHORTEST_TELLTALES = [
+    word for word in _ALL_TELLTALES if sum(other in word for other in _ALL_TELLTALES) == 1
+]
+
+
+def suspects_among(texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that may be, hold or name a secret.
+
+    `mask`, `looks_like_password` and `secrecy` find nothing in the others. One search through all
+    the texts is far quicker than those three on each.
+    """
+    if not texts:
+        return []
+    lowered = [text.lower() + "\n" for text in texts]
+    ends = list(accumulate(map(len, lowered)))
+    joined = "".join(lowered)
+    searches = [(joined, word) for word in _SHORTEST_TELLTALES if word in joined]
+    suspects = set()
+    for searched, word in [*searches, (_outline(joined), _LONG_RUN)]:
+        at = searched.find(word)
+        while at >= 0:
+            position = bisect_right(ends, at)
+            suspects.add(position)
+            at = searched.find(word, ends[position])
+    return sorted(suspects)
 
 
 def mask(text: str) -> str:
@@ -137,14 +175,17 @@ def mask_credentials(text: str) -> str:
     return text
 
 
+def _outline(text: str) -> str:
+    """An `x` for each character that a generated key may have. Bytes are quickest to translate."""
+    return text.encode("ascii", "replace").translate(_RUNS_MARKED).decode()
+
+
 def _mask_tokens(text: str) -> str:
-    """Looks at bytes first, which is far quicker than any of the patterns."""
-    raw = text.encode(errors="replace")
-    outline = raw.translate(_RUNS_MARKED)
-    if b"x" * SHORTEST_RUN in outline or "eyJ" in text:
+    """Looks at the outline first, which is far quicker than any of the patterns."""
+    if _LONG_RUN in _outline(text) or "eyJ" in text:
         if _PREFIX_MARK(text):
             text = _PREFIXED.sub(MASK, text)
-        if len(raw) - len(raw.translate(None, b"0123456789")) >= FEWEST_DIGITS:
+        if _HAS_ENOUGH_DIGITS(text):
             text = _RUN.sub(_mask_random, text)
     return text
 
