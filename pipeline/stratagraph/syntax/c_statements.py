@@ -14,7 +14,7 @@ from stratagraph.syntax.static_walker import StaticWalker
 
 
 def on_block(walker: StaticWalker, node: Node) -> int:
-    mark = walker.mark()
+    mark = len(walker.trail)
     walker.descend(node)
     walker.end_block(mark)
     return NOTHING

@@ -23,6 +23,7 @@ from stratagraph.model.facts import Definition, Facts
 from stratagraph.model.languages import Language
 from stratagraph.syntax import c_statements
 from stratagraph.syntax.parsing import decode
+from stratagraph.syntax.prelude import DOTTED_NAME, Prelude
 
 _PARTS = (
     c_statements,
@@ -33,6 +34,7 @@ _PARTS = (
     lower_functions,
     lower_declarations,
 )
+_PRELUDE = Prelude(rb"(?:#(?:nullable|pragma) .*+\s++)*+(using|global using) (%b);" % DOTTED_NAME)
 
 
 def lower(data: bytes, language: Language) -> Facts[Definition]:
@@ -42,7 +44,10 @@ def lower(data: bytes, language: Language) -> Facts[Definition]:
 
 
 def _lower_source(source: bytes) -> Facts[Definition]:
-    walker = CSharpWalker(source, _PARTS)
+    usings, rest = _PRELUDE.split(source)
+    walker = CSharpWalker(rest, _PARTS)
+    for keywords, name, _ in usings:
+        lower_declarations.add_using(walker, keywords != "using", m.USING, name)
     facts = walker.run()
     is_split = any(each.flags & f.PARTIAL for each in facts.definitions)
     declared = facts.published.setdefault(m.DECLARED, [])

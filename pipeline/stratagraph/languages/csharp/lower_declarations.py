@@ -56,20 +56,23 @@ def on_using_directive(walker: CSharpWalker, node: Node) -> int:
     parts = walker.parts(node)
     if not parts:
         return NOTHING
-    place = m.GLOBAL if words[0] == "global" else walker.namespace
     kind = m.ALIAS if "=" in words else m.USING_STATIC if "static" in words else m.USING
     name = "".join(walker.text(parts[0]).split()).removeprefix("global::")
-    walker.usings.append(f"{place} {kind} {name}")
-    if place == m.GLOBAL:
-        walker.publish(m.GLOBAL, m.USING)
-    if kind == m.USING:
-        walker.facts.data["wildcards"].append(name)
-    else:
+    add_using(walker, words[0] == "global", kind, name)
+    if kind != m.USING:
         outer, walker.scope = walker.scope, define_scope(walker, m.IN_USING, node)
         walker.bind(walker.usings[-1], lower_type(walker, parts[-1]))
         walker.publish(m.DECLARED, name)
         walker.scope = outer
     return NOTHING
+
+
+def add_using(walker: CSharpWalker, is_global: bool, kind: str, name: str) -> None:
+    walker.usings.append(f"{m.GLOBAL if is_global else walker.namespace} {kind} {name}")
+    if is_global:
+        walker.publish(m.GLOBAL, m.USING)
+    if kind == m.USING:
+        walker.facts.data["wildcards"].append(name)
 
 
 on_extern_alias_directive = CSharpWalker.skip
@@ -346,8 +349,6 @@ on_indexer_declaration = on_event_declaration = on_property_declaration
 
 
 def read_accessors(walker: CSharpWalker, member: Definition, node: Node) -> None:
-    if walker.source[node.start_byte : node.end_byte] in (b"{ get; set; }", b"{ get; }"):
-        return
     for accessor in node.named_children:
         if body := accessor.child_by_field_id(FIELDS.body):
             if walker.text(accessor.child_by_field_id(FIELDS.name)) == "get":

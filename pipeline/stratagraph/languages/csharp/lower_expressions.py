@@ -87,7 +87,7 @@ def read_qualifiers(walker: CSharpWalker) -> None:
         and each.signature.replace("?", "").endswith(f"{each.name} {each.name}")
     }
     for (name, owner, whole), line in walker.qualifiers.items():
-        is_twin = ex.written_name(walker.expressions, name) in twins
+        is_twin = twins and ex.written_name(walker.expressions, name) in twins
         read = walker.special(m.QUALIFIER, whole) if is_twin else name
         if (read, owner) not in walker.seen:
             walker.seen.add((read, owner))
@@ -180,12 +180,11 @@ def lower_arguments(walker: CSharpWalker, node: Node) -> list[int]:
     handlers = walker.handlers
     for argument in node.named_children:
         if argument.kind_id == KINDS.argument:
-            children = argument.children
-            only = children[0]
-            if len(children) == 1 and only.is_named:
+            only = argument.child(0)
+            if only is not None and only.is_named and argument.child_count == 1:
                 values.append(handlers[only.kind_id](walker, only))
             else:
-                values.append(marked_argument(walker, children))
+                values.append(marked_argument(walker, argument.children))
         elif argument.is_error:
             walker.descend(argument)
     return values

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from tree_sitter import Node
 
 from stratagraph.languages.csharp import model as m
@@ -31,6 +29,7 @@ _TEST_ATTRIBUTES = frozenset(
     ("Test", "TestCase", "TestCaseSource", "TestFixture", "TestClass", "TestMethod")
 )
 _LAMBDA_PARAMETERS = IDS.kinds("parameter_list implicit_parameter")
+_AFTER_PARAMETER = frozenset(map(IDS.token, ",)]"))
 # Expressions that may be a statement, and so the body of a lambda that returns nothing.
 _STATEMENT_LIKE = IDS.kinds(
     "invocation_expression assignment_expression await_expression object_creation_expression"
@@ -86,9 +85,8 @@ def lower_attributes(walker: CSharpWalker, node: Node) -> list[int]:
             name = type_name(walker, children[0])
             walker.read(walker.special(m.ATTRIBUTE, name), attribute)
             given = walker.parts(children[-1]) if len(children) > 1 else ()
-            found.append(
-                walker.intern(ex.Call(name, tuple(map(partial(attribute_argument, walker), given))))
-            )
+            arguments = [attribute_argument(walker, each) for each in given]
+            found.append(walker.intern(ex.Call(name, tuple(arguments))))
     return found
 
 
@@ -135,10 +133,11 @@ def read_parameters(walker: CSharpWalker, node: Node | None) -> str:
     written: list[bytes] = []
     loose: list[Node] = []  # the grammar gives the parts of a `params` parameter no node
     for child in node.children[1:] if node else ():
-        if child.kind_id == KINDS.parameter:
+        kind = child.kind_id
+        if kind == KINDS.parameter:
             written.append(read_parameter(walker, child.children))
-        elif child.is_named or (loose and child.type not in ",)]") or child.type == "params":
-            if child.kind_id not in TRIVIA:
+        elif kind not in _AFTER_PARAMETER:
+            if kind not in TRIVIA and (child.is_named or loose or child.type == "params"):
                 loose.append(child)
         elif loose:
             written.append(read_parameter(walker, loose))

@@ -90,15 +90,15 @@ def on_binary_expression(walker: CSharpWalker, node: Node) -> int:
     children, expecting = node.children, walker.expecting
     middle = children[1] if len(children) == 3 else node.child_by_field_id(FIELDS.operator)
     operator, last = middle.type if middle else "", children[-1]
+    left = walker.operand(children[0])
+    if operator not in ("&&", "||", "??"):
+        return walker.intern(ex.Binary(operator, left, walker.operand(last)))
 
     def combine(left: int, right: int) -> int:
         if operator == "??" and walker.expecting != expecting:
             expect_like(walker, right, left)
         return walker.intern(ex.Binary(operator, left, right))
 
-    left = walker.operand(children[0])
-    if operator not in ("&&", "||", "??"):
-        return combine(left, walker.operand(last))
     if last.kind_id == KINDS.throw_expression:  # the value is `left`, but no longer nullable
         return combine(left, walker.descend(last))
     return walker.flow.logical(left, partial(walker.operand, last), operator == "&&", combine)

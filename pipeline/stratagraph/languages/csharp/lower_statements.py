@@ -24,9 +24,10 @@ from stratagraph.syntax.flow import Case
 
 
 def on_block(walker: CSharpWalker, node: Node) -> int:
-    mark, statements = walker.mark(), node.named_children
+    mark, statements, handlers = len(walker.trail), node.named_children, walker.handlers
     hoist_functions(walker, statements)
-    walker.lower_each(statements)
+    for statement in statements:
+        handlers[statement.kind_id](walker, statement)
     walker.end_block(mark)
     return NOTHING
 

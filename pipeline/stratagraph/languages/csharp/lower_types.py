@@ -5,7 +5,7 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from stratagraph.languages.csharp import model as m
-from stratagraph.languages.csharp.walker import FIELDS, KINDS, CSharpWalker
+from stratagraph.languages.csharp.walker import FIELDS, IDS, KINDS, CSharpWalker
 from stratagraph.model import expressions as ex
 from stratagraph.model.facts import FILE, NOTHING
 from stratagraph.syntax import escapes
@@ -14,6 +14,7 @@ _ESCAPES = escapes.Escapes(
     codes=(escapes.hexadecimal("x", 1, 4), escapes.UNICODE_4, escapes.UNICODE_8),
     letters="0abefnrtv",
 )
+_COMPOUND_NAMES = IDS.kinds("generic_name qualified_name")
 _INTEGER_TYPES = {"": "int", "u": "uint", "l": "long"}
 _REAL_TYPES = {"f": "float", "m": "decimal"}
 
@@ -36,7 +37,7 @@ def lower_type(walker: CSharpWalker, node: Node | None) -> int:
         if local and type(walker.expressions[local]) is ex.TypeParameterRef:
             return local
         return walker.read(walker.intern(ex.TypeName(name, walker.scope)), node)
-    if kind in (KINDS.generic_name, KINDS.qualified_name):
+    if kind in _COMPOUND_NAMES:
         return walker.read(type_name(walker, node), node)
     return walker.handlers[kind](walker, node)
 
@@ -149,8 +150,13 @@ def needs_type(walker: CSharpWalker, value: int) -> bool:
     if type(expression) is ex.DefinitionRef:
         function = walker.definitions[expression.definition]
         return function.form == "lambda" and not function.context
-    inner = expression.items if isinstance(expression, ex.Items) else _wrapped(expression)
-    return value in walker.untyped or any(needs_type(walker, each) for each in inner)
+    if value in walker.untyped:
+        return True
+    if type(expression) is ex.ListOf or type(expression) is ex.TupleOf:
+        inner = expression.items
+    else:
+        inner = _wrapped(expression)
+    return bool(inner) and any(needs_type(walker, each) for each in inner)
 
 
 def lower_as(walker: CSharpWalker, node: Node, declared: int) -> int:

@@ -46,4 +46,5 @@ def _without_margins(source: bytes) -> bytes:
     *whole, last = map(bytes.lstrip, source[:end].split(b"\n"))
     # A `*` might end a block comment.
     kept = [b"" if line[:2] == b"//" and _STAR not in line else line for line in whole]
-    return b"\n".join([*kept, last]) + source[end:]
+    # Accessors with no body say nothing. At the end of a line they cannot be in a string.
+    return b"\n".join([*kept, last]).replace(b" { get; set; }\n", b"{}\n") + source[end:]

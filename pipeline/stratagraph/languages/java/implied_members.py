@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from stratagraph.languages.java import forms
 from stratagraph.languages.java.walker import JavaWalker
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -29,7 +28,7 @@ def add_implicit(
                 held = walker.definitions[fields[component.name]]
                 implicit.append(generate(walker, held, held.name, held.type))
                 implicit[-1].values = [own_field(walker, held.name)]
-        if (owner.name, overload_of(walker, walker.components)) not in taken:
+        if (owner.name, walker.overload_of(walker.components)) not in taken:
             implicit.append(generate(walker, owner, owner.name, NOTHING, walker.components))
     for definition in implicit:
         definition.flags |= f.HIDDEN
@@ -48,33 +47,10 @@ def generate(
     form = "method" if result else "constructor"
     method = Definition(f.FUNCTION, form, name, walker.current, at.line, at.line)
     method.flags, method.type, method.parameters = flags | f.GENERATED, result, [*parameters]
-    method.overload = overload_of(walker, parameters)
+    method.overload = walker.overload_of(parameters)
     walker.definitions.append(method)
     return method
 
 
 def own_field(walker: JavaWalker, name: str) -> int:
     return walker.intern(ex.Member(walker.intern(ex.This(walker.scope)), name))
-
-
-def overload_of(walker: JavaWalker, parameters: Sequence[Parameter]) -> str:
-    names = [spelled(walker, p.type) + ("..." if p.flags & f.VARIADIC else "") for p in parameters]
-    return f"({','.join(names)})"
-
-
-def spelled(walker: JavaWalker, index: int) -> str:
-    """A type as the source names it, without its type arguments."""
-    expression = walker.expressions[index]
-    if type(expression) is ex.TypeName:
-        return expression.name
-    if type(expression) is ex.Apply:
-        return spelled(walker, expression.generic)
-    if type(expression) is ex.Member:
-        return f"{spelled(walker, expression.target)}.{expression.name}"
-    if type(expression) is ex.TypeParameterRef:
-        return walker.definitions[expression.definition].type_parameters[expression.position][0]
-    if type(expression) is ex.DefinitionRef:
-        return walker.definitions[expression.definition].name
-    if type(expression) is ex.Special and expression.tag == forms.ARRAY:
-        return f"{spelled(walker, expression.operands[0])}[]"
-    return "?"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from stratagraph.languages.java import forms
-from stratagraph.languages.java.implied_members import generate, own_field, spelled
+from stratagraph.languages.java.implied_members import generate, own_field
 from stratagraph.languages.java.walker import JavaWalker
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -72,7 +72,7 @@ class Lombok:
         for index in annotated.annotations:
             written = expressions[index]
             call = written if type(written) is ex.Call else ex.Call(index)
-            path = spelled(self.walker, call.callee).split(".")
+            path = self.walker.spelled(call.callee).split(".")
             by_wildcard = "*" in imports and path[0] not in self.walker.facts.bindings
             if path[0] == "lombok" or path[0] in imports or by_wildcard:
                 marks[path[-1]] = dict(map(self._option, call.arguments))
@@ -126,9 +126,9 @@ class Lombok:
     def _in_full(self, index: int) -> str:
         expression = self.expressions[index]
         if type(expression) is not ex.Apply:
-            return spelled(self.walker, index)
+            return self.walker.spelled(index)
         arguments = ", ".join(map(self._in_full, expression.arguments))
-        return f"{spelled(self.walker, index)}<{arguments}>"
+        return f"{self.walker.spelled(index)}<{arguments}>"
 
     def _accessors(self, field: Definition, of_type: Annotations) -> None:
         static = field.flags & f.STATIC
@@ -142,7 +142,7 @@ class Lombok:
         style = marks.get("Accessors", {})
         fluent = style.get("fluent") == "true"
         stem = field.name[:1].upper() + field.name[1:]
-        is_flag = spelled(self.walker, field.type) == "boolean"
+        is_flag = self.walker.spelled(field.type) == "boolean"
         if is_flag and field.name.startswith("is") and field.name[2:3].isupper():
             stem = field.name[2:]
         held, given = own_field(self.walker, field.name), [Parameter(field.name, field.type)]
@@ -210,7 +210,7 @@ class Lombok:
         inherits: bool,
     ) -> None:
         owner = self.walker.current
-        name = options.get("builderClassName") or f"{spelled(self.walker, built)}Builder"
+        name = options.get("builderClassName") or f"{self.walker.spelled(built)}Builder"
         index = self._builder_class(at, name)
         builder = self.walker.intern(ex.DefinitionRef(index))
         self._method(at, options.get("builderMethodName", "builder"), builder, (), f.STATIC)

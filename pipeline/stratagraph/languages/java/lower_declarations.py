@@ -5,7 +5,7 @@ from __future__ import annotations
 from tree_sitter import Node
 
 from stratagraph.languages.java import forms
-from stratagraph.languages.java.implied_members import add_implicit, overload_of
+from stratagraph.languages.java.implied_members import add_implicit
 from stratagraph.languages.java.lombok import Lombok
 from stratagraph.languages.java.lower_expressions import lower_arguments
 from stratagraph.languages.java.lower_statements import add_parameters, read_parameter
@@ -69,10 +69,14 @@ def on_import_declaration(walker: JavaWalker, node: Node) -> int:
     if len(words) > 1 and words[0] == "module":
         return _import_module(walker, "".join(words[1:]))
     is_static = words[:1] == ["static"]
-    path = "".join(words[is_static:])
+    add_import(walker, "".join(words[is_static:]), is_static, node.start_point[0] + 1)
+    return NOTHING
+
+
+def add_import(walker: JavaWalker, path: str, is_static: bool, line: int) -> None:
     holder, _, name = path.rpartition(".")
     if not holder:
-        return NOTHING
+        return
     if path.startswith("lombok."):
         walker.lombok_imports.add(name)
     if name == forms.WILDCARDS:
@@ -80,8 +84,7 @@ def on_import_declaration(walker: JavaWalker, node: Node) -> int:
     names_holder = is_static or name == forms.WILDCARDS
     imported = walker.intern(ex.ModuleRef(holder if names_holder else path))
     walker.bind(forms.STATIC_IMPORT + name if is_static else name, imported)
-    walker.imported(imported, node)
-    return NOTHING
+    walker.sites += (f.IMPORTED, imported, FILE, line)
 
 
 def _import_module(walker: JavaWalker, module: str) -> int:
@@ -231,7 +234,7 @@ def on_method_declaration(walker: JavaWalker, node: Node) -> int:
     if node.kind_id == KINDS.compact_constructor_declaration:
         for component in walker.components:
             walker.add_parameter(component)
-    method.overload = overload_of(walker, method.parameters)
+    method.overload = walker.overload_of(method.parameters)
     if listed and (after := listed.next_named_sibling) and after.kind_id == KINDS.throws:
         walker.descend(after)
     if _is_test(walker, method):

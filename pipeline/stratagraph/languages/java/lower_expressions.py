@@ -78,27 +78,19 @@ def on_method_invocation(walker: JavaWalker, node: Node) -> int:
         walker.lower_each(parts[:-2])
         return _chain_constructor(walker, name, walker.lower_all(parts[-1]))
     if len(parts) == 2:
-        callee = _method_name(walker, ex.Name(text, walker.scope))
+        callee = walker.callee(ex.Name(text, walker.scope))
     elif len(parts) == 3:
         receiver = handlers[parts[0].kind_id](walker, parts[0])
-        callee = _method_name(walker, ex.Member(receiver, text))
+        callee = walker.callee(ex.Member(receiver, text))
     else:
         through_super = parts[1].kind_id == KINDS.super
         receiver = (
             _qualified(walker, ex.Super, parts[0]) if through_super else walker.lower(parts[0])
         )
-        callee = _method_name(walker, ex.Member(receiver, text))
+        callee = walker.callee(ex.Member(receiver, text))
         if types := node.child_by_field_id(FIELDS.type_arguments):
             callee = walker.intern(ex.Apply(callee, tuple(walker.types_in(types))))
     return walker.call(callee, walker.lower_all(parts[-1]), name)
-
-
-def _method_name(walker: JavaWalker, named: ex.Name | ex.Member) -> int:
-    """Not shared with the field of the same name, which is another thing."""
-    index = walker.method_names.get(named)
-    if index is None:
-        index = walker.method_names[named] = walker.add(named)
-    return index
 
 
 def lower_arguments(walker: JavaWalker, call: Node) -> list[int]:
@@ -128,7 +120,7 @@ def on_method_reference(walker: JavaWalker, node: Node) -> int:
     if name is None:
         walker.call(named, (), node, ex.New)
         return walker.add(ex.Special(forms.REFERENCE, (named, NOTHING)))
-    method = _method_name(walker, ex.Member(named, walker.text(name)))
+    method = walker.callee(ex.Member(named, walker.text(name)))
     reference = walker.add(ex.Special(forms.REFERENCE, (method,)))
     walker.has_functions = True
     walker.references[reference] = len(walker.sites) + 1

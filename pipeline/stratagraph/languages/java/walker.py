@@ -7,11 +7,11 @@ from types import ModuleType
 from tree_sitter import Node
 
 from stratagraph.languages.java import forms
+from stratagraph.languages.java.jvm_walker import JvmWalker
 from stratagraph.languages.java.repairs import parse_repaired
 from stratagraph.model import expressions as ex
 from stratagraph.model.facts import FILE, NOTHING, Parameter
 from stratagraph.syntax.grammar_ids import grammar_ids
-from stratagraph.syntax.static_walker import StaticWalker
 
 IDS = grammar_ids("java")
 KINDS, FIELDS = IDS.kind, IDS.field
@@ -23,7 +23,7 @@ LOCAL_TYPE = "<"  # before a type's name among the locals: types have a namespac
 MAX_CONTEXTS = 3  # how many calls around a lambda may help to type it
 
 
-class JavaWalker(StaticWalker):
+class JavaWalker(JvmWalker):
     trivia = COMMENTS
     type_of_tag = forms.TYPE_OF
 
@@ -32,7 +32,6 @@ class JavaWalker(StaticWalker):
         self.facts.data = {"package": "", "wildcards": []}
         self.boolean = self.intern(ex.Typed(self.primitive("boolean"), NOTHING))
         self.lombok_imports = {"lombok"} if b"@lombok." in source else set()  # names, or "*"
-        self.method_names: dict[ex.Name | ex.Member, int] = {}
         # Of the type being lowered:
         self.superclass = NOTHING
         self.initialized: list[tuple[str, int]] = []  # what its constructors give its fields
@@ -58,11 +57,11 @@ class JavaWalker(StaticWalker):
     def array_of(self, element: int) -> int:
         return self.special(forms.ARRAY, element)
 
-    def typed(self, declared: int, value: int = NOTHING) -> int:
-        index = self.intern(ex.Typed(declared, value))
-        if self.has_functions:
-            self.give_context(value, index)
-        return index
+    def spelled(self, index: int) -> str:
+        expression = self.expressions[index]
+        if type(expression) is ex.Special and expression.tag == forms.ARRAY:
+            return f"{self.spelled(expression.operands[0])}[]"
+        return super().spelled(index)
 
     def give_context(self, value: int, context: int) -> None:
         expression = self.expressions[value]

@@ -144,6 +144,8 @@ def _takes_receiver(walker: KotlinWalker, local: int) -> bool:
 
 
 def on_value_argument(walker: KotlinWalker, node: Node) -> int:
+    if node.child_count == 1:
+        return walker.lower(node.child(0))
     tokens = node.children
     last = tokens[-1]
     if last.kind_id in COMMENTS:

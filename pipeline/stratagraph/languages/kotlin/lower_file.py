@@ -55,9 +55,16 @@ def on_import_header(walker: KotlinWalker, node: Node) -> int:
     for part in node.named_children[1:]:
         if part.kind_id == KINDS.wildcard_import:
             name = forms.WILDCARDS
-            walker.facts.data["wildcards"].append(path)
         elif part.kind_id == KINDS.import_alias:
             name = walker.name(part.children[-1])
-    walker.has_routes |= path.startswith(_ROUTING)
-    walker.bind(name, walker.imported(walker.intern(ex.ModuleRef(path)), node))
+    add_import(walker, path, name, node.start_point[0] + 1)
     return NOTHING
+
+
+def add_import(walker: KotlinWalker, path: str, name: str, line: int) -> None:
+    if name == forms.WILDCARDS:
+        walker.facts.data["wildcards"].append(path)
+    walker.has_routes |= path.startswith(_ROUTING)
+    imported = walker.intern(ex.ModuleRef(path))
+    walker.bind(name, imported)
+    walker.sites += (f.IMPORTED, imported, FILE, line)

@@ -11,7 +11,6 @@ from stratagraph.languages.kotlin import forms
 from stratagraph.languages.kotlin.lower_types import (
     read_header,
     read_modifiers,
-    spelled,
     type_in,
     with_null,
 )
@@ -91,7 +90,7 @@ def on_function_declaration(walker: KotlinWalker, node: Node) -> int:
     body = child_of_kind(node, KINDS.function_body)
     read_header(walker, function, node, body.start_byte if body else node.end_byte)
     lower_function(walker, function, node)
-    function.overload = _overload_of(walker, function)
+    function.overload = walker.overload_of(function.parameters)
     for annotation in function.annotations:
         written = ex.written_name(walker.expressions, annotation)
         function.flags |= f.TEST if written in _TESTS else f.STATIC if written == "JvmStatic" else 0
@@ -135,14 +134,6 @@ def _lower_body(walker: KotlinWalker, body: Node) -> int:
             function.type = walker.builtin("Unit")
         walker.descend(body)
     return NOTHING
-
-
-def _overload_of(walker: KotlinWalker, function: Definition) -> str:
-    names = [
-        spelled(walker, each.type) + ("..." if each.flags & f.VARIADIC else "")
-        for each in function.parameters
-    ]
-    return f"({','.join(names)})"
 
 
 def _add_parameters(walker: KotlinWalker, listed: Node) -> None:
@@ -194,7 +185,7 @@ def on_secondary_constructor(walker: KotlinWalker, node: Node) -> int:
     constructor, outside = walker.definitions[index], walker.enter(index)
     read_header(walker, constructor, node, listed.end_byte)
     _add_parameters(walker, listed)
-    constructor.overload = _overload_of(walker, constructor)
+    constructor.overload = walker.overload_of(constructor.parameters)
     if chained := child_of_kind(node, KINDS.constructor_delegation_call):
         is_own = walker.source.startswith(b"this", chained.start_byte)
         made = [walker.intern(ex.DefinitionRef(walker.type_scope))] if is_own else owner.bases[:1]

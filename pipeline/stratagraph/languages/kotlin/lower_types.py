@@ -117,24 +117,6 @@ def on_type_constraint(walker: KotlinWalker, node: Node) -> int:
     return NOTHING
 
 
-def spelled(walker: KotlinWalker, index: int) -> str:
-    """A type as the source names it, without its type arguments."""
-    expression = walker.expressions[index]
-    if type(expression) is ex.Either:
-        return spelled(walker, expression.alternatives[0])
-    if type(expression) is ex.Apply:
-        return spelled(walker, expression.generic)
-    if type(expression) is ex.Member:
-        return f"{spelled(walker, expression.target)}.{expression.name}"
-    if type(expression) is ex.TypeParameterRef:
-        return walker.definitions[expression.definition].type_parameters[expression.position][0]
-    if type(expression) is ex.DefinitionRef:
-        return walker.definitions[expression.definition].name
-    if type(expression) is ex.FunctionType:
-        return f"Function{len(expression.parameters)}"
-    return expression.name if type(expression) is ex.TypeName else "?"
-
-
 # Annotations and modifiers
 
 

@@ -6,13 +6,13 @@ from types import ModuleType
 
 from tree_sitter import Node
 
+from stratagraph.languages.java.jvm_walker import JvmWalker
 from stratagraph.languages.kotlin import forms
 from stratagraph.languages.kotlin.repairs import parse_repaired
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.facts import FILE, NOTHING, Definition
 from stratagraph.syntax.grammar_ids import grammar_ids
-from stratagraph.syntax.static_walker import StaticWalker
 
 IDS = grammar_ids("kotlin")
 KINDS, FIELDS = IDS.kind, IDS.field
@@ -22,7 +22,7 @@ TYPES = IDS.kinds("user_type nullable_type not_nullable_type function_type paren
 LOCAL_TYPE = "<"  # before a type's name among the locals: types have a namespace of their own
 
 
-class KotlinWalker(StaticWalker):
+class KotlinWalker(JvmWalker):
     trivia = COMMENTS
     type_of_tag = forms.TYPE_OF
 
@@ -36,7 +36,6 @@ class KotlinWalker(StaticWalker):
         self.has_routes = False  # it imports a library that declares routes with lambdas
         self.loose_annotations: list[int] = []  # which the grammar cut off the next declaration
         self.initialized: list[tuple[str, int]] = []  # what constructors give the type's fields
-        self._callees: dict[ex.Name | ex.Member, int] = {}
         self._narrowed_scopes: dict[tuple[int, int], int] = {}
 
     def parse(self) -> Node:
@@ -63,13 +62,6 @@ class KotlinWalker(StaticWalker):
         self.definitions.append(scope)
         return len(self.definitions) - 1
 
-    def callee(self, named: ex.Name | ex.Member) -> int:
-        """Not shared with the property of the same name, which is another thing."""
-        index = self._callees.get(named)
-        if index is None:
-            index = self._callees[named] = self.add(named)
-        return index
-
     def member_of(self, receiver: int, name: str) -> ex.Member:
         """Which extensions `receiver.name` may mean depends on where it stands."""
         return ex.Member(receiver, name, self.current)
@@ -77,18 +69,20 @@ class KotlinWalker(StaticWalker):
     def member_callee(self, receiver: int, name: str) -> int:
         return self.callee(ex.Member(receiver, name, self.current))
 
-    def typed(self, declared: int, value: int = NOTHING) -> int:
-        index = self.intern(ex.Typed(declared, value))
-        if self.has_functions:
-            self.give_context(value, index)
-        return index
+    def spelled(self, index: int) -> str:
+        expression = self.expressions[index]
+        if type(expression) is ex.Either:
+            return self.spelled(expression.alternatives[0])
+        if type(expression) is ex.FunctionType:
+            return f"Function{len(expression.parameters)}"
+        return super().spelled(index)
 
     def give_context(self, value: int, context: int) -> None:
         expression = self.expressions[value]
         if type(expression) is ex.Either:
             for alternative in expression.alternatives:
                 super().give_context(alternative, context)
-        else:
+        elif type(expression) is ex.DefinitionRef or type(expression) is ex.Pair:
             super().give_context(value, context)
 
     def type_of(self, value: int) -> int:
