@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stratagraph.model.languages import DOCUMENTS, Language
@@ -43,6 +44,7 @@ class Operation(NamedTuple):
     line: int
 
 
+@lru_cache(maxsize=16_384)  # rules ask about every name that is called
 def folded(name: str) -> str:
     """What all of an id's spellings in generated code have in common."""
     return re.sub(r"[\W_]", "", name).lower()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,38 +15,49 @@ from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.http import INFERRED, Forward
 from stratagraph.model.gaps import RULE, note_gap
 from stratagraph.rules.registry import UNNAMED_CALLS, Matcher, Rules
-from stratagraph.semantic.types.values import External, Instance
+from stratagraph.semantic.types.values import External, bare_name
 from stratagraph.semantic.units import Symbol, Unit
 from stratagraph.semantic.values.terms import Term, external_name
 from stratagraph.semantic.values.tracing import Tracer
 
 # The rules for a name, the term and the resolved name that they test, and their own arguments.
 Candidates = tuple[Sequence[Matcher[Any]], Term, str, tuple[object, ...]]
+_CONDITIONS = attrgetter("conditions")
 
 
 def examine(tracer: Tracer, unit: Unit, rules: Rules) -> Iterator[Finding]:
-    for finding in _findings(tracer, unit, rules):
-        if type(finding) is Forward:
-            finding = replace(finding, declared=tracer.place_in(unit, FILE, 1))
-        yield finding
+    for findings in _findings(tracer, unit, rules):
+        for finding in findings:
+            if type(finding) is Forward:
+                finding = replace(finding, declared=tracer.place_in(unit, FILE, 1))
+            yield finding
 
 
-def _findings(tracer: Tracer, unit: Unit, rules: Rules) -> Iterator[Finding]:
+def _findings(tracer: Tracer, unit: Unit, rules: Rules) -> Iterator[list[Finding]]:
     for matchers, term, resolved, arguments in _candidates(tracer, unit, rules):
-        fitting = (each for each in matchers if not each.objection(term, resolved))
-        found = [finding for matcher in fitting for finding in applied(matcher, *arguments)]
-        # A route is inferred only from a call that no rule explains.
-        stated = [each for each in found if getattr(each, "origin", "") != INFERRED]
-        is_explained = stated or not found or any(each.covers(resolved) for each in rules.serving)
-        yield from stated if is_explained else found
+        found: list[Finding] = []
+        for matcher in matchers:
+            if not (matcher.conditions and matcher.objection(term, resolved)):
+                found += applied(matcher, *arguments)
+        if found:
+            # A route is inferred only from a call that no rule explains.
+            stated = [each for each in found if getattr(each, "origin", "") != INFERRED]
+            is_explained = stated or _is_served(resolved or term.external, rules)
+            yield stated if is_explained else found
     for matcher in rules.files:
-        yield from applied(matcher, tracer, unit)
+        if found := applied(matcher, tracer, unit):
+            yield found
 
 
-def applied(matcher: Matcher[Any], *arguments: object) -> Iterator[Finding]:
-    """A rule that raises loses only its own findings, and leaves a gap that names it."""
+def _is_served(resolved: str, rules: Rules) -> bool:
+    return any(library.covers(resolved) for library in rules.serving)
+
+
+def applied(matcher: Matcher[Any], *arguments: object) -> list[Finding]:
+    """A rule that raises loses only its later findings, and leaves a gap that names it."""
+    found: list[Finding] = []
     try:
-        yield from matcher.rule(*arguments)
+        found += matcher.rule(*arguments)
     except StrataError:
         raise
     except RecursionError:
@@ -54,6 +66,7 @@ def applied(matcher: Matcher[Any], *arguments: object) -> Iterator[Finding]:
         if debugging():
             raise
         note_gap(f"the rule {matcher.name} failed ({type(error).__name__})", RULE)
+    return found
 
 
 def called_name(call: Term) -> str:
@@ -72,9 +85,11 @@ def of_subtype(tracer: Tracer, symbol: Symbol, rules: Rules) -> Iterator[Candida
     resolver = tracer.world.resolver(symbol.unit.language.family)
     taken: set[object] = set()
     for ancestor in resolver.ancestors(resolver.parts(symbol)[0])[1:]:
+        name = bare_name(ancestor)
+        if name not in rules.subtypes:
+            continue
         resolved = external_name(ancestor)
-        name = ancestor.symbol.name if type(ancestor) is Instance else resolved.rpartition(".")[2]
-        for index in symbol.bases if name in rules.subtypes else []:
+        for index in symbol.bases:
             base = tracer.term(symbol.unit, index)
             matchers = [each for each in rules.subtypes[name] if each.rule not in taken]
             taken.update(each.rule for each in matchers if not each.objection(base, resolved))
@@ -90,21 +105,22 @@ def _candidates(tracer: Tracer, unit: Unit, rules: Rules) -> Iterator[Candidates
                 yield matchers, write, "", (write,)
     for symbol in unit.symbols:
         if symbol.annotations and rules.annotations:
-            yield from (of_annotation(each, symbol, rules) for each in tracer.annotations(symbol))
+            for annotation in tracer.annotations(symbol):
+                yield of_annotation(annotation, symbol, rules)
         if symbol.bases and rules.subtypes:
             yield from of_subtype(tracer, symbol, rules)
 
 
 def _calls(tracer: Tracer, unit: Unit, rules: Rules) -> Iterator[Candidates]:
-    by_callee: dict[int, Sequence[Matcher[Any]]] = {}
-    for index in unit.facts.indexes(ex.Call, ex.New):
-        callee = unit.call_at(index).callee
-        matchers = by_callee.get(callee)
-        if matchers is None:
-            matchers = by_callee[callee] = rules.calls.get(_name_of(tracer, unit, callee), ())
-        if matchers and not tracer.is_stand_in(unit, index):
+    def matchers_of(callee: int) -> Sequence[Matcher[Any]] | None:
+        return rules.calls.get(_name_of(tracer, unit, callee))
+
+    for index, matchers in unit.calls_by_callee(matchers_of):
+        if not tracer.is_stand_in(unit, index):
             call = tracer.term(unit, index)
-            yield matchers, call, call.external, (call,)
+            # To resolve a library's call is costly, and a rule with no condition may never ask.
+            is_asked = any(map(_CONDITIONS, matchers))
+            yield matchers, call, call.external if is_asked else "", (call,)
 
 
 def _name_of(tracer: Tracer, unit: Unit, index: int) -> str:

@@ -28,7 +28,7 @@ from stratagraph.semantic.values.tracing import Tracer
 from stratagraph.semantic.world import World
 
 LOADED_PER_PACKED_BYTE = 24  # with what is remembered of the facts
-DEFAULT_PACKED_BYTES = 24 * 1024 * 1024
+DEFAULT_PACKED_BYTES = 32 * 1024 * 1024
 
 
 class Evaluation:
@@ -68,7 +68,7 @@ class Evaluation:
         from stratagraph.rules.shapes.finder import finder_of
 
         assert self._tracer is not None
-        return list(applied(Matcher(finder_of(self._tracer).wires, name="for shapes"), findings))
+        return applied(Matcher(finder_of(self._tracer).wires, name="for shapes"), findings)
 
     def forget(self) -> None:
         self._tracer = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import cast
 
 from stratagraph.model import expressions as ex
@@ -61,7 +62,8 @@ class _Linker:
         resolver, unit = self.resolver, self.unit
         sources = [unit.id | symbol.slot for symbol in unit.symbols]
         sources.append(unit.id)  # so that FILE, -1, is the last
-        expressions, links, unresolved = unit.expressions, self.rows.links, self.rows.unresolved
+        calls, links, unresolved = unit.calls, self.rows.links, self.rows.unresolved
+        size = len(unit.expressions)
         # The links that a name or a callee gave, to be given again wherever else it is used.
         given: dict[int, list[int]] = {}
         by_callee = resolver.callee_decides_target
@@ -69,29 +71,38 @@ class _Linker:
         if unit.facts.is_bundle:
             sites = (site for site in unit.facts.sites() if site.role in f.IMPORT_ROLES)
         for site in sites:
-            role, index, owner, line = site.role, site.expression, site.owner, site.line
-            if role == f.READ:
+            role, index = site.role, site.expression
+            if role == f.CALLED:
+                if not by_callee:
+                    self.call(sources[site.owner], index, site.line)
+                    continue
+                use = ~calls[index].callee
+            elif role == f.READ:
                 use = index
-            elif role == f.CALLED and by_callee:
-                use = ~unit.call_at(index).callee
             elif role == f.MENTIONED:
-                use = index + len(expressions)
+                use = index + size
+            elif role == f.WRITTEN:
+                index = unit.expressions[index].target  # type: ignore[attr-defined]
+                use = index + 2 * size
             else:
-                self.site(role, index, sources[owner], line)
+                self.other_site(role, index, sources[site.owner], site.line)
                 continue
             again = given.get(use)
             if again is None:
                 start, missed = len(links), len(unresolved)
-                if role == f.READ:
-                    self.read(sources[owner], index, line)
-                elif role == f.CALLED:
-                    self.call(sources[owner], index, line)
+                if role == f.CALLED:
+                    self.call(sources[site.owner], index, site.line)
+                elif role == f.READ:
+                    self.read(sources[site.owner], index, site.line)
+                elif role == f.MENTIONED:
+                    self.mention(sources[site.owner], index, site.line)
                 else:
-                    self.mention(sources[owner], index, line)
-                if len(unresolved) == missed and len(links) - start <= _ROW:
-                    given[use] = links[start:]
+                    self.write(sources[site.owner], index, site.line)
+                added = links[start:]
+                if len(added) <= _ROW and len(unresolved) == missed:
+                    given[use] = added
             elif again:
-                links += (sources[owner], again[1], again[2], line)
+                links += (sources[site.owner], again[1], again[2], site.line)
         for symbol in unit.symbols:
             if symbol.kind == f.TYPE:
                 self.declare_type(symbol)
@@ -106,15 +117,11 @@ class _Linker:
             for namespace in resolver.opened_namespaces(unit):
                 self.use_package(unit.id, namespace, 0)
 
-    def site(self, role: int, index: int, source: int, line: int) -> None:
+    def other_site(self, role: int, index: int, source: int, line: int) -> None:
         resolver, unit = self.resolver, self.unit
-        if role == f.CALLED:
-            self.call(source, index, line)
-        elif role == f.IMPLIED:
+        if role == f.IMPLIED:
             for methods in resolver.special_methods(unit, index):
                 self.run_one_of(source, Link.IMPLICIT, methods, line)
-        elif role == f.WRITTEN:
-            self.write(source, cast(ex.Assign, unit.expressions[index]).target, line)
         else:
             ours = [each for each in resolver.imported_units(unit, index) if not each.is_library]
             for imported in ours:
@@ -170,7 +177,7 @@ class _Linker:
         elif type(found) is External:
             self.use_package(source, found.name, line)
         elif type(found) is Function:
-            self.run_one_of(source, Link.PASSED, list(found.symbols), line)
+            self.run_one_of(source, Link.PASSED, found.symbols, line)
         elif type(found) is Union:
             functions = [each for each in found.alternatives if type(each) is Function]
             self.run_one_of(
@@ -194,16 +201,16 @@ class _Linker:
 
     def call(self, source: int, index: int, line: int) -> None:
         resolver, unit = self.resolver, self.unit
-        call = unit.call_at(index)
+        call = unit.calls[index]
         target = resolver.target(unit, index)
-        callee = unit.expressions[call.callee]
         if type(target) is Function and len(target.symbols) == 1:
             self.emit(source, self.derivation(call.callee, target), target.symbols[0], line)
         elif type(target) is Class and type(target.instance) is Instance:
             self.emit(source, self.derivation(call.callee, target), target.instance.symbol, line)
         elif type(target) is External:
             self.use_package(source, target.name, line)
-            if target.is_result and resolver.results_may_be_ours and type(callee) is ex.Member:
+            may_be_ours = target.is_result and resolver.results_may_be_ours
+            if may_be_ours and type(unit.expressions[call.callee]) is ex.Member:
                 self.unresolved(source, index, line)
         elif target is not None:
             self.run_one_of(
@@ -226,12 +233,13 @@ class _Linker:
             callee = expressions[callee.generic]
         if type(callee) is not ex.Member:
             return Link.CALL_BY_NAME
-        if isinstance(expressions[callee.target], (ex.This, ex.Super)):
+        receiver = expressions[callee.target]
+        if type(receiver) is ex.This or type(receiver) is ex.Super:
             return Link.CALL_ON_THIS
         named = self.resolver.meaning(self.unit, callee.target)
         return Link.CALL_BY_NAME if type(named) in _NAMESPACES else Link.CALL_ON_TYPED
 
-    def run_one_of(self, source: int, link: int, symbols: list[Symbol], line: int) -> None:
+    def run_one_of(self, source: int, link: int, symbols: Sequence[Symbol], line: int) -> None:
         """CALLS has one static target. Where there are several, each is a MAY_CALL."""
         if len(symbols) > 1:
             shown = [self.resolver.stand_in(s) or s if s.flags & f.HIDDEN else s for s in symbols]
@@ -245,12 +253,12 @@ class _Linker:
     def unresolved(self, source: int, index: int, line: int) -> None:
         expressions = self.unit.expressions
         if name := written_name(expressions, index):
-            call = self.unit.call_at(index)
-            # `x.append(1)` is far more likely a list's than that of the one class that has it.
-            stub = self.resolver.world.library(self.unit.language, "builtins")
-            has_receiver = type(expressions[call.callee]) is ex.Member
-            may_be_method = has_receiver and not (stub and stub.named(name))
-            arity = len(call.arguments) if may_be_method else NO_RECEIVER
+            call, arity = self.unit.calls[index], NO_RECEIVER
+            if type(expressions[call.callee]) is ex.Member:
+                # `x.append(1)` is far more likely a list's than that of the one class that has it.
+                stub = self.resolver.world.library(self.unit.language, "builtins")
+                if not (stub and stub.named(name)):
+                    arity = len(call.arguments)
             self.rows.unresolved += (source, name, line, arity)
 
     def declare_type(self, symbol: Symbol) -> None:

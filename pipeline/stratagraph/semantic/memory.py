@@ -29,22 +29,27 @@ class OverBudget(StrataError):
 
 
 class _Entry(Struct):
+    """One result. It stands in the table while it is computed, so that a cycle finds it."""
+
     result: Any
-    reads: tuple[int, ...]  # as sets they took a quarter of the evaluator's memory
-    counted_in: object  # the `scope` that last took them in, and so need not do it again
+    reads: tuple[int, ...] = ()  # as sets they took a quarter of the evaluator's memory
+    counted_in: _Entry | None = None  # the `scope` that last took them in, and need not again
+    is_final: bool = False  # it is computed, and no cycle cut it short
+    is_cut: bool = False
+
+
+_Table = dict[tuple[Any, ...], _Entry]  # by arguments
 
 
 class Memory:
     def __init__(self) -> None:
         self.reads: set[int] = set()
-        self.scope = object()  # stands for the current `reads`, without keeping them alive
+        self.scope = _Entry(None)  # whose `reads` they are: the file's, or a result's
         self.expressions: dict[Any, Any] = {}  # values, valid for the current `reads` alone
-        self.results: defaultdict[Any, dict[Any, _Entry]] = defaultdict(dict)  # by method
+        self.results: defaultdict[Any, _Table] = defaultdict(dict)  # by method
         # What a cycle cut short depends on where the cycle was entered. It is kept for one file
         # only, so that no file's edges depend on which files were evaluated before it.
-        self._provisional: dict[Any, _Entry] = {}
-        self._active: dict[Any, None] = {}
-        self._in_cycle = False
+        self._provisional: list[tuple[_Table, tuple[Any, ...]]] = []
         self._gap_keys: dict[Gap, int] = {}
         self.steps = 0
 
@@ -64,9 +69,11 @@ class Memory:
         return noted
 
     def start_file(self) -> None:
-        self.reads, self.scope = set(), object()
+        self.reads, self.scope = set(), _Entry(None)
         self.expressions = {}
-        self._provisional = {}
+        while self._provisional:
+            table, arguments = self._provisional.pop()
+            del table[arguments]
         self.steps = 0
 
     def coarsen(self, most_reads: int = MOST_SEARCH_READS) -> None:
@@ -86,34 +93,29 @@ class Memory:
         for method in self.results.keys() - _LASTING:
             del self.results[method]
 
-    def compute(self, method: Callable[..., Any], arguments: tuple[Any, ...], on_cycle: Any) -> Any:
-        key, active = (method, arguments), self._active
-        if key in active:
-            self._in_cycle |= key != next(reversed(active))
-            return on_cycle
-        if self._provisional and (entry := self._provisional.get(key)) is not None:
-            self._in_cycle = True
-            self.reads.update(entry.reads)
-            return entry.result
-        outer_reads, outer_expressions, outer_cycle = self.reads, self.expressions, self._in_cycle
-        reads: set[int] = set()
-        outer_scope, self.scope = self.scope, object()
-        self.reads, self.expressions, self._in_cycle = reads, {}, False
-        active[key] = None
+    def compute(
+        self, method: Callable[..., Any], arguments: tuple[Any, ...], table: _Table, on_cycle: Any
+    ) -> Any:
+        outer, outer_reads, outer_expressions = self.scope, self.reads, self.expressions
+        entry = self.scope = table[arguments] = _Entry(on_cycle)
+        reads = self.reads = set()
+        self.expressions = {}
         try:
             result = method(*arguments)
             self.spend(1 + len(self.expressions))
-            entry = _Entry(result, tuple(reads), outer_scope)
-            if self._in_cycle:
-                self._provisional[key] = entry
-            else:
-                self.results[method][arguments] = entry
-            return result
+        except BaseException:
+            del table[arguments]
+            raise
         finally:
-            active.popitem()
             outer_reads |= reads
-            self.reads, self.scope, self.expressions = outer_reads, outer_scope, outer_expressions
-            self._in_cycle |= outer_cycle
+            self.scope, self.reads, self.expressions = outer, outer_reads, outer_expressions
+            outer.is_cut |= entry.is_cut
+        entry.result, entry.reads = result, tuple(reads)
+        if entry.is_cut:
+            self._provisional.append((table, arguments))
+        else:
+            entry.is_final, entry.counted_in = True, outer
+        return result
 
 
 def remembered(on_cycle: Any = None, lasting: bool = False) -> Callable[[Method], Method]:
@@ -130,11 +132,16 @@ def remembered(on_cycle: Any = None, lasting: bool = False) -> Callable[[Method]
         @wraps(method)
         def recall(*arguments: Any) -> Any:
             memory: Memory = arguments[0].memory
-            entry = memory.results[method].get(arguments)
+            table = memory.results[method]
+            entry = table.get(arguments)
             if entry is None:
-                return memory.compute(method, arguments, on_cycle)
-            if entry.counted_in is not memory.scope:
-                entry.counted_in = memory.scope
+                return memory.compute(method, arguments, table, on_cycle)
+            scope = memory.scope
+            if entry.counted_in is not scope:
+                if entry.is_final:
+                    entry.counted_in = scope
+                elif entry is not scope:  # what needs only itself is the same from anywhere
+                    scope.is_cut = True
                 memory.reads.update(entry.reads)
             return entry.result
 

@@ -6,6 +6,8 @@ return may be read freely, as may its expressions and its `outer` chain, but not
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import msgspec
@@ -18,6 +20,7 @@ from stratagraph.projects.model import Project
 from stratagraph.semantic import keys
 from stratagraph.semantic.memory import Memory
 
+T = TypeVar("T")
 AnyKind = TypeVar("AnyKind", bound=Expression)
 
 LIBRARY = -1  # the file number of a library stub
@@ -32,7 +35,7 @@ class Unit:
         language: Language,
         project: Project | None,
         memory: Memory,
-        serial: int,
+        base: int,
     ) -> None:
         self.facts = _DECODER.decode(packed)
         self.path = path
@@ -43,8 +46,10 @@ class Unit:
         self.package = language.package
         self.project = project
         self.expressions = self.facts.expressions
+        self.calls = cast("Sequence[Invocation]", self.expressions)  # as `call_at`, for hot loops
         self.symbols = self.facts.definitions
-        self.base = file_id(serial)  # added to an expression's index, to tell it from other files'
+        self.base = base  # added to an expression's index, to tell it from other files'
+        self.is_test = language.is_test(path)
         self._memory = memory
         self._key = keys.file_key(path)
         self._data_reads = () if self.is_library else (keys.name_key(self._key, keys.DATA),)
@@ -62,7 +67,16 @@ class Unit:
 
     def call_at(self, index: int) -> Invocation:
         """The expression at `index`, which the caller knows to be a Call or a New."""
-        return self.expressions[index]  # type: ignore[return-value]
+        return self.calls[index]
+
+    def calls_by_callee(self, ask: Callable[[int], T | None]) -> list[tuple[int, T]]:
+        """Asks once about each callee. Gives each Call and New whose answer is true, with that."""
+        calls, indexes = self.calls, list(self.facts.indexes(Invocation))
+        callees = [calls[index].callee for index in indexes]
+        distinct = dict.fromkeys(callees)
+        answers = dict(zip(distinct, map(ask, distinct), strict=True))
+        given: list[Any] = list(map(answers.__getitem__, callees))
+        return list(compress(zip(indexes, given, strict=True), given))
 
     def expect(self, index: int, kind: type[AnyKind]) -> AnyKind:
         """The expression at `index`, which lowering always makes of that class."""
@@ -79,7 +93,9 @@ class Unit:
     def inside(self, parent: int, name: str) -> list[Symbol]:
         """Those directly under one definition, or under FILE."""
         found = self.named(name)
-        return [symbol for symbol in found if symbol.parent == parent] if found else found
+        if not found or (len(found) == 1 and found[0].parent == parent):
+            return found
+        return [symbol for symbol in found if symbol.parent == parent]
 
     def children(self, parent: int) -> list[Symbol]:
         self._read(keys.CHILDREN + ("" if parent == FILE else self.symbols[parent].name))
@@ -91,7 +107,7 @@ class Unit:
 
     def bound(self, name: str) -> list[int]:
         self._read(name)
-        return self.facts.bindings.get(name, [])
+        return self.facts.bindings.get(name) or []
 
     def data(self) -> dict[str, Any]:
         self._memory.reads.update(self._data_reads)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
-from importlib.resources import files
-from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from stratagraph.model.languages import DOCUMENTS, Language, language_of, languages_of
 from stratagraph.projects.layout import Layout
+from stratagraph.projects.model import Project
 from stratagraph.semantic import keys
 from stratagraph.semantic.catalog import Catalog
 from stratagraph.semantic.memory import Memory
@@ -33,12 +33,12 @@ class World:
         self.layout = layout
         self.memory = Memory()
         self.loaded_bytes = 0
-        self._serial = count().__next__
+        self._next_base = 1
         self._catalog = catalog
         self._load = load
         self._units: dict[str, Unit] = {}
         self._libraries: dict[tuple[str, str], Unit | None] = {}
-        self._resolvers: dict[tuple[str, str], Resolver] = {}
+        self._resolvers: dict[str, Resolver] = {}  # by package
         self._namespaces: dict[tuple[str, str], _Namespace] = {}
         self._masked_texts: dict[str, list[str]] = {}
         self.unmasked: dict[str, str] = {}  # the texts that findings use as names, by their marks
@@ -66,11 +66,10 @@ class World:
         return self.resolver_of(languages_of(family)[0])
 
     def resolver_of(self, language: Language) -> Resolver:
-        key = (language.package, language.family)
-        resolver = self._resolvers.get(key)
+        resolver = self._resolvers.get(language.package)
         if resolver is None:
             module = import_module(f"{language.package}.resolve")
-            resolver = self._resolvers[key] = module.RESOLVER(self, language)
+            resolver = self._resolvers[language.package] = module.RESOLVER(self, language)
         return resolver
 
     def exists(self, family: str, path: str) -> bool:
@@ -148,7 +147,7 @@ class World:
             if name in _stub_names(language.package):
                 first = next(e for e in languages_of(language.family) if e.package == key[0])
                 packed = _lower_stub(first, name)
-                unit = Unit(packed, name, LIBRARY, first, None, self.memory, self._serial())
+                unit = self._decoded(packed, name, LIBRARY, first, None)
             self._libraries[key] = unit
         return self._libraries[key]
 
@@ -175,9 +174,17 @@ class World:
             packed = self._load(listing.facts_key)
             self.loaded_bytes += len(packed)
             project = self.layout.project_of(path, language.project_family)
-            unit = self._units[path] = Unit(
-                packed, path, listing.number, language, project, self.memory, self._serial()
-            )
+            unit = self._decoded(packed, path, listing.number, language, project)
+            self._units[path] = unit
+        return unit
+
+    def _decoded(
+        self, packed: bytes, path: str, number: int, language: Language, project: Project | None
+    ) -> Unit:
+        unit = Unit(packed, path, number, language, project, self.memory, self._next_base)
+        # Close together, since small integers are the quickest keys. A definition's index, or
+        # FILE, may be added to a base too.
+        self._next_base += len(unit.expressions) + len(unit.symbols) + 1
         return unit
 
     def _manifest_of(self, path: str, family: str) -> str:
@@ -188,14 +195,18 @@ class World:
         return manifest
 
 
+def _library_folder(package: str) -> Path:
+    return Path(import_module(package).__path__[0], "library")
+
+
 @cache
 def _stub_names(package: str) -> frozenset[str]:
-    folder = files(package) / "library"
+    folder = _library_folder(package)
     entries = folder.iterdir() if folder.is_dir() else ()
     return frozenset(entry.name.removesuffix(".stub") for entry in entries)
 
 
 @cache
 def _lower_stub(language: Language, name: str) -> bytes:
-    stub = files(language.package) / "library" / f"{name}.stub"
+    stub = _library_folder(language.package) / f"{name}.stub"
     return msgspec.msgpack.encode(extract(stub.read_bytes(), language))

@@ -18,6 +18,7 @@ from stratagraph.model.sql import READ, UNKNOWN, WRITE, Reading, Use
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 T = TypeVar("T")
+Node = TypeVar("Node", bound=exp.Expr)
 
 _DIALECTS = ("postgres", "mysql", "tsql", "sqlite", "oracle", "clickhouse")
 _CLICKHOUSE = words("FINAL PREWHERE")
@@ -54,32 +55,37 @@ def read_tree(tokens: list[Token]) -> Reading | None:
     tree = _parse(tokens)
     if tree is None:
         return None
-    defined = {cte.alias.lower(): cte for cte in tree.find_all(exp.CTE)}
-    targets = {id(table) for write in tree.find_all(*_WRITES) for table in _targets(write)}
-    aliases = {table.alias.lower() for table in tree.find_all(exp.Table) if table.alias}
+    nodes = list(tree.walk())  # once: `find_all` would walk the tree for each question
+
+    def every(*kinds: type[Node]) -> list[Node]:
+        return [node for node in nodes if isinstance(node, kinds)]
+
+    defined = {cte.alias.lower(): cte for cte in every(exp.CTE)}
+    targets = {id(table) for write in every(*_WRITES) for table in _targets(write)}
+    aliases = {table.alias.lower() for table in every(exp.Table) if table.alias}
     columns = {
         id(table): _Named(table, {}, {})
-        for table in tree.find_all(exp.Table)
+        for table in every(exp.Table)
         if isinstance(table.this, exp.Identifier)
         and (id(table) in targets or not _is_defined(table, defined.get(table.name.lower())))
         and _aliased(table) is table
         and not _is_array(table, aliases)
         and not isinstance(table.parent, exp.Lock | exp.Into | exp.IndexTableHint)
     }
-    for schema in tree.find_all(exp.Schema):
+    for schema in every(exp.Schema):
         if id(schema.this) in columns:
             columns[id(schema.this)].written.update(
                 dict.fromkeys(c.name for c in schema.expressions)
             )
-    for merge in tree.find_all(exp.Merge):
+    for merge in every(exp.Merge):
         inserted = [
             c.name for e in merge.find_all(exp.Insert) if e.this for c in e.this.expressions
         ]
         if id(merge.this) in columns:
             columns[id(merge.this)].written.update(dict.fromkeys(inserted))
-    labels = {alias.alias.lower() for alias in tree.find_all(exp.Alias) if _renames(alias)}
+    labels = {alias.alias.lower() for alias in every(exp.Alias) if _renames(alias)}
     undecided: dict[str, None] = {}
-    for column in tree.find_all(exp.Column):
+    for column in every(exp.Column):
         name, is_set = column.name, _is_assigned(column)
         if not isinstance(column.this, exp.Identifier) or _STAND_IN in name or not name.strip():
             continue
@@ -101,7 +107,7 @@ def read_tree(tokens: list[Token]) -> Reading | None:
             access = WRITE if identity in targets else READ
             database = "" if _STAND_IN in table.catalog else table.catalog
             uses.append(Use(access, name, schema_name, "", tuple(read), tuple(written), database))
-    calls = dict.fromkeys(call.name for call in tree.find_all(exp.Anonymous))
+    calls = dict.fromkeys(call.name for call in every(exp.Anonymous))
     return Reading(tuple(dict.fromkeys(uses)), tuple(undecided), tuple(calls))
 
 

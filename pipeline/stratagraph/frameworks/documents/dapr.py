@@ -42,7 +42,7 @@ def _posts(tracer: Tracer) -> dict[str, list[Term]]:
     for family in code_families():
         units = (unit for name in POSTS for unit in files_calling(tracer, family, name, manifests))
         for unit in dict.fromkeys(units):
-            if not unit.language.is_test(unit.path):
+            if not unit.is_test:
                 for path, call in posts_in(tracer, unit):
                     found.setdefault(path, []).append(call)
     return found

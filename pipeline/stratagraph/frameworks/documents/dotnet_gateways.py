@@ -21,7 +21,7 @@ rules = Rules()
 @rules.on_file
 def routes(tracer: Tracer, unit: Unit) -> Iterator[Forward]:
     data = unit.data()
-    if data.get("kind") != "dotnet" or unit.language.is_test(unit.path):
+    if data.get("kind") != "dotnet" or unit.is_test:
         return
     tree = data["settings"][0]
     for name, section in [("", tree), *entries_at(tree)]:

@@ -97,7 +97,7 @@ def _overlays(tracer: Tracer) -> dict[str, list[Unit]]:
 @rules.on_file
 def own_addresses(tracer: Tracer, unit: Unit) -> Iterator[Host]:
     data = unit.data()
-    if "settings" not in data or unit.language.is_test(unit.path):
+    if "settings" not in data or unit.is_test:
         return
     if (home := home_of_settings(tracer, unit)) is None:
         return

@@ -15,7 +15,7 @@ rules = Rules()
 @rules.on_file
 def declared(tracer: Tracer, unit: Unit) -> Iterator[Operation]:
     operations = operations_in(tracer, unit)
-    if operations and not unit.language.is_test(unit.path):
+    if operations and not unit.is_test:
         base, is_outside = base_of(unit), is_hosted_outside(unit)
         for each in operations:
             place = tracer.place_in(unit, f.FILE, each.line)

@@ -27,7 +27,7 @@ LAST = 1 << 20
 @rules.on_file
 def routes(tracer: Tracer, unit: Unit) -> Iterator[Forward]:
     data = unit.data()
-    if data.get("kind") not in ("spring", "served") or unit.language.is_test(unit.path):
+    if data.get("kind") not in ("spring", "served") or unit.is_test:
         return
     for profile, tree in enumerate(data["settings"]):
         gateway, zuul = at(tree, "spring", "cloud", "gateway"), at(tree, "zuul")

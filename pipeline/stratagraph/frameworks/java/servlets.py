@@ -46,7 +46,7 @@ def _patterns(tracer: Tracer, symbol: Symbol) -> Iterator[str]:
         if given := annotation.argument(0, "value", "urlPatterns"):
             yield from paths(given)
     for document in documents(tracer, "servlets"):
-        if not document.language.is_test(document.path):
+        if not document.is_test:
             yield from document.data()["servlets"].get(full_name(symbol), ())
     calls = (c for name in _REGISTRATIONS for c in tracer.calls_named(symbol.unit, name))
     for call in calls:

@@ -54,7 +54,7 @@ def configured(tracer: Tracer, unit: Unit) -> Iterator[Route | UnknownRoutes]:
             for root in _modules(tracer.term(unit, value)):
                 yield from _routes(tracer, root)
     # An application with no site around it.
-    if unit.inside(f.FILE, _PATTERNS) and not unit.language.is_test(unit.path):
+    if unit.inside(f.FILE, _PATTERNS) and not unit.is_test:
         includes = tuple(tracer.calls_named(unit, "include"))
         if not _has_site(tracer, unit, includes) and unit not in _included(tracer, includes):
             yield from _routes(tracer, unit)
@@ -69,7 +69,7 @@ def paths_by_name(tracer: Tracer, viewer: Unit) -> dict[str, list[str]]:
     units = dict.fromkeys(call.unit for call in calls)
     included = _included(tracer, tuple(tracer.calls_named(viewer, "include")))
     roots = [each for each in units if each not in included and each.inside(f.FILE, _PATTERNS)]
-    return _named(tracer, tuple([e for e in roots if not e.language.is_test(e.path)] or roots))
+    return _named(tracer, tuple([e for e in roots if not e.is_test] or roots))
 
 
 @remembered(on_cycle={})

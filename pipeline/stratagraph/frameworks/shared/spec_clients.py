@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from stratagraph.formats.openapi_format import Operation, folded
 from stratagraph.model import expressions as ex
@@ -32,12 +33,23 @@ _CLIENT_TYPE = re.compile(r"(?:Api|API|Client|Service|ClientWithResponses)$")
 @rules.on_file
 def called(tracer: Tracer, unit: Unit) -> Iterator[Request]:
     names = operation_names(tracer)
-    for written, indexes in unit.facts.uses.items() if names else ():
-        name = written if folded(written) in names else _AFFIXES.sub("", written)
-        for index in indexes if folded(name) in names else ():
+    if not names:
+        return
+    for written, indexes in unit.facts.uses.items():
+        whole, bare = _operation_names(written)
+        name = whole if whole in names else bare
+        if name not in names:
+            continue
+        for index in indexes:
             call = tracer.term(unit, index)
             if call.op is ex.Call and index in tracer.owners(unit) and call.symbol is None:
                 yield from _sent(call, operations_named(tracer, name))
+
+
+@lru_cache(maxsize=16_384)
+def _operation_names(written: str) -> tuple[str, str]:
+    """Folded: as it is, and without what a generator adds."""
+    return folded(written), folded(_AFFIXES.sub("", written))
 
 
 def _sent(call: Term, named: list[tuple[Unit, Operation]]) -> Iterator[Request]:

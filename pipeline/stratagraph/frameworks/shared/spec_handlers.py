@@ -28,7 +28,7 @@ _BY_NAME = ("github.com/ogen-go/ogen", "openapi-backend", "fastify-openapi-glue"
 @rules.on_file
 def handlers(tracer: Tracer, unit: Unit) -> Iterator[OperationHandler]:
     names = operation_names(tracer)
-    if not names or _GENERATED_FILE.search(unit.path) or unit.language.is_test(unit.path):
+    if not names or _GENERATED_FILE.search(unit.path) or unit.is_test:
         return
     for symbol in unit.symbols:
         if symbol.kind == f.TYPE:

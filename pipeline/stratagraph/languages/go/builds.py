@@ -32,6 +32,7 @@ def written_constraint(preamble: str) -> str:
     return " && ".join(f"({' || '.join(line.split()).replace(',', ' && ')})" for line in lines)
 
 
+@lru_cache(maxsize=4096)
 def constraint_of(path: str, written: str) -> str:
     """With what the file's name adds: `_linux`, `_arm64` or `_linux_arm64`."""
     words = path.rpartition("/")[2].partition(".")[0].removesuffix("_test").split("_")[1:]

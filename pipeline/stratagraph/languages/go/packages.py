@@ -77,12 +77,12 @@ class Packages(Resolver):
 
     def chosen(self, symbols: Sequence[Symbol], viewer: Unit) -> Symbol | None:
         """Of declarations that share a name, the one that is compiled with `viewer`."""
-        if len(symbols) == 1 and not is_test(symbols[0].unit):
+        if len(symbols) == 1 and not symbols[0].unit.is_test:
             return symbols[0]
         seen = [
             symbol
             for symbol in symbols
-            if not is_test(symbol.unit) or (is_test(viewer) and symbol.unit.folder == viewer.folder)
+            if not symbol.unit.is_test or (viewer.is_test and symbol.unit.folder == viewer.folder)
         ]
         if len(seen) < 2:
             return seen[0] if seen else None
@@ -111,7 +111,7 @@ class Packages(Resolver):
         """Those of the usual build."""
         units = self.world.publishers(self.family, f"{folder}:{forms.PACKAGES}", package)
         usual = builds.build_for("")
-        return [u for u in units if not is_test(u) and builds.holds(constraint_of(u), usual)]
+        return [u for u in units if not u.is_test and builds.holds(constraint_of(u), usual)]
 
     def imported_units(self, unit: Unit, index: int) -> Iterator[Unit]:
         """Only a blank import comes here: it uses no name, and so takes the whole package."""
@@ -126,10 +126,6 @@ def namespace_of(unit: Unit) -> str:
 
 def package_name(package: Namespace) -> str:
     return package.name.rpartition(":")[2]
-
-
-def is_test(unit: Unit) -> bool:
-    return unit.path.endswith("_test.go")
 
 
 def constraint_of(unit: Unit) -> str:

@@ -72,7 +72,7 @@ class OutlineResolver(Resolver):
 def _sees(unit: Unit, symbol: Symbol) -> bool:
     if symbol.unit is unit:
         return True
-    if symbol.unit.language.is_test(symbol.unit.path) and not unit.language.is_test(unit.path):
+    if symbol.unit.is_test and not unit.is_test:
         return False
     return symbol.visibility != "private" or symbol.unit.path.endswith(".h")
 

@@ -19,6 +19,7 @@ from stratagraph.semantic.types.values import (
     External,
     Field,
     Instance,
+    Module,
     Tuple,
     Types,
     Value,
@@ -36,6 +37,10 @@ class Attributes(Protocols):
     def member(self, target: Value | None, name: str, this: Value | None = None) -> Value | None:
         if type(target) is Instance:
             return self.type_member(target.symbol, name, this or target, 0)
+        if target is None:
+            return None
+        if type(target) is Module:
+            return self.module_member(target, name)
         if type(target) is External and not target.is_result:
             return self.library_member(target.name, name)
         if type(target) is Tuple:
@@ -241,6 +246,8 @@ class Attributes(Protocols):
 
     def bind_arguments(self, symbol: Symbol, arguments: Types) -> Bindings:
         """A type parameter that is given no argument takes its default."""
+        if not self.type_variables(symbol):
+            return {}
         bindings = super().bind_arguments(symbol, arguments)
         for variable in list(bindings)[len(arguments) :]:
             owner = variable.symbol

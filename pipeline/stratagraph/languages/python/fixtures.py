@@ -39,22 +39,23 @@ class Fixtures(Attributes):
         return None
 
     def implicit_callees(self, symbol: Symbol) -> list[Symbol]:
+        is_test = symbol.name.startswith("test")
+        if not (is_test or symbol.annotations):
+            return []
         names = self._requested(symbol)
         if symbol.annotations:
             names = [*names, *_marked(symbol, "usefixtures")]
-        found = [self._fixture(symbol, name) for name in names]
-        if symbol.name.startswith("test") and self._is_run_by_pytest(symbol):
+        found = [each for name in names if (each := self._fixture(symbol, name))] if names else []
+        if is_test and self._is_run_by_pytest(symbol):
             found += self._automatic(symbol.unit)
-        return list(filter(None, found))
+        return found
 
     def _is_run_by_pytest(self, function: Symbol) -> bool:
         if function.annotations and _fixture_decorator(function) is not None:
             return True
         is_collected = function.outer is None or function.outer.kind == f.TYPE
         unit = function.unit
-        return (
-            function.name.startswith("test") and is_collected and unit.language.is_test(unit.path)
-        )
+        return function.name.startswith("test") and is_collected and unit.is_test
 
     def _requested(self, function: Symbol) -> list[str]:
         """The parameters that pytest fills with fixtures."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from stratagraph.languages.python import forms
-from stratagraph.languages.python.modules import find_module
+from stratagraph.languages.python.modules import find_module, search_roots
 from stratagraph.model import expressions as ex
 from stratagraph.model.facts import FILE
 from stratagraph.projects.paths import child
@@ -171,20 +171,28 @@ class ModuleLookup(Resolver):
             specifier = specifier[len(forms.FROM_ITSELF) + (not is_package) :]
             if not specifier.startswith("."):
                 return None
-        path = None if importer.is_library else self._path(importer.folder, specifier)
-        if path is None:
+        found = None if importer.is_library else self._found_from(importer.folder, specifier)
+        if found is None:
             return None if specifier.startswith(".") else External(specifier)
-        if path.endswith("/"):
-            return Namespace(specifier, importer)
+        return found if type(found) is Module else Namespace(specifier, importer)
+
+    @remembered()
+    def _found_from(self, folder: str, specifier: str) -> Module | str | None:
+        """The module, or the folder of a namespace package."""
+        dotted = specifier.lstrip(".")
+        exists = partial(self.world.exists, self.family)
+        level = len(specifier) - len(dotted)
+        importer, roots = child(folder, "_.py"), partial(self._search_roots, folder)
+        path = find_module(self.world.layout, importer, dotted, level, exists, roots)
+        if path is None or path.endswith("/"):
+            return path
         unit = self.world.unit(path)
         return None if unit is None else Module(unit)
 
     @remembered()
-    def _path(self, folder: str, specifier: str) -> str | None:
-        dotted = specifier.lstrip(".")
+    def _search_roots(self, folder: str) -> tuple[str, ...]:
         exists = partial(self.world.exists, self.family)
-        level = len(specifier) - len(dotted)
-        return find_module(self.world.layout, child(folder, "_.py"), dotted, level, exists)
+        return search_roots(self.world.layout, child(folder, "_.py"), exists)
 
     def module_member(self, module: Module | Namespace, name: str) -> Value | None:
         if type(module) is Namespace:

@@ -31,9 +31,17 @@ _NEVER_SHADOWED = frozenset(_PRELOADED.split())
 
 
 def find_module(
-    layout: Layout, importer: str, dotted: str, level: int, exists: Exists
+    layout: Layout,
+    importer: str,
+    dotted: str,
+    level: int,
+    exists: Exists,
+    roots: Callable[[], Sequence[str]] | None = None,
 ) -> str | None:
-    """The module's file, or a namespace package's folder with a final slash ("/" is the root)."""
+    """The module's file, or a namespace package's folder with a final slash ("/" is the root).
+
+    `roots` gives the importer's `search_roots`, for a caller that keeps them.
+    """
     relative = dotted.replace(".", "/")
     if level:
         above = list(ancestors(parent(importer)))
@@ -53,7 +61,8 @@ def find_module(
     renamed = layout.cached(_package_folders, manifest)
     if head in renamed:
         return _find([renamed[head]], relative[len(head) + 1 :], exists, namespace=True)
-    return _find(search_roots(layout, importer, exists), relative, exists, namespace=True)
+    searched = roots() if roots else search_roots(layout, importer, exists)
+    return _find(searched, relative, exists, namespace=True)
 
 
 def search_roots(layout: Layout, importer: str, exists: Exists) -> tuple[str, ...]:

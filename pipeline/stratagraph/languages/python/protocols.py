@@ -17,6 +17,7 @@ from stratagraph.semantic.types.values import (
     Function,
     Instance,
     Tuple,
+    Union,
     Value,
     Variable,
     alternatives,
@@ -61,9 +62,12 @@ class Protocols(TypingForms):
 
     def special_methods(self, unit: Unit, index: int) -> list[list[Symbol]]:
         expression = unit.expressions[index]
+        value = self.value(unit, _first_operand(expression))
+        if type(value) is not Instance and type(value) is not Union:
+            return []
         receivers = [
             each
-            for each in alternatives(self.value(unit, ex.operands(expression)[0]))
+            for each in alternatives(value)
             if type(each) is Instance and not each.symbol.unit.is_library
         ]
         if not receivers:
@@ -234,3 +238,9 @@ class Protocols(TypingForms):
         if type(declared) is Class and type(actual) is Variable:
             actual = self.bound(actual)
         super().unify(declared, actual, free)
+
+
+def _first_operand(expression: ex.Expression) -> int:
+    if type(expression) is ex.Subscript:
+        return expression.target
+    return expression.left if type(expression) is ex.Binary else ex.operands(expression)[0]

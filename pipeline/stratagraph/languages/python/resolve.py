@@ -52,6 +52,8 @@ class PythonResolver(Fixtures):
 
     def callable(self, callee: Value | None, unit: Unit, call: ex.Invocation) -> Value | None:
         """A library's overload is chosen at once, since it gives the lambdas their types."""
+        if callee is None or type(callee) is External or type(callee) is Class:
+            return callee
         if type(callee) is Function:
             symbol = callee.symbols[0]
             if symbol.flags & forms.OVERLOADED and symbol.unit.is_library:
@@ -107,7 +109,9 @@ class PythonResolver(Fixtures):
     ) -> list[Value | None]:
         """The arguments that a function with no annotations gives back as they came."""
         positions = _returned_parameters(symbol)
-        pairs = pair_arguments(self, function, symbol, unit, call) if positions else None
+        if not positions:
+            return []
+        pairs = pair_arguments(self, function, symbol, unit, call)
         return [
             self.value(unit, argument)
             for position, argument in pairs or ()
@@ -118,7 +122,9 @@ class PythonResolver(Fixtures):
         if type(instance) is Instance and not instance.arguments:
             symbol = instance.symbol
             free: Bindings = dict.fromkeys(self.type_variables(symbol))
-            if free and not self.find_members(symbol, "__init__", 0):
+            if not free:
+                return instance
+            if not self.find_members(symbol, "__init__", 0):
                 # A data class or a named tuple: its fields are its constructor's parameters.
                 fields = self.fields(symbol)
                 for position, argument in enumerate(call.arguments):

@@ -40,6 +40,7 @@ _DECODES = re.compile(
     r"(?i)isinstance|\w*(?:deseriali[sz]e|decode|unmarshal|parse)\w*|ToObject|(?:read|convert|treeTo)Value|fromJson"
 )
 _REGISTERS = "subscribe register on listen handle consume add"
+_REGISTERING_VERBS = _REGISTERS.split()
 _NOUNS = ("", "handler", "subscription", "subscriber", "consumer", "listener", "event", "to")
 MAX_BASES = 200
 _REGISTERING = frozenset(spellings(_REGISTERS, _NOUNS).split()) - {*spellings("add", ("",)).split()}
@@ -109,9 +110,10 @@ def _handlers(tracer: Tracer, unit: Unit) -> Iterator[Subscribe]:
         if symbol.kind == f.FUNCTION:
             if symbol.parameters and _TAKES.match(symbol.name):
                 switching.add(symbol.index)
-            for annotation in tracer.annotations(symbol) if symbol.annotations else ():
-                if annotation.is_call and annotation.written in _REGISTERS.split():
-                    yield from _decorated(annotation, symbol)
+            if symbol.annotations:
+                for annotation in tracer.annotations(symbol, *_REGISTERING_VERBS):
+                    if annotation.is_call:
+                        yield from _decorated(annotation, symbol)
         elif symbol.bases and symbol.form != "interface" and not symbol.flags & f.ABSTRACT:
             yield from _declared(tracer, symbol)
     if switching:

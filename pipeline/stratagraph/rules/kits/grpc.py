@@ -129,27 +129,38 @@ class Grpc:
     def _requests(self, tracer: Tracer, unit: Unit, may_trace: bool) -> Iterator[Request]:
         expressions, known = unit.expressions, declared_methods(tracer)
         resolver = tracer.world.resolver(unit.language.family)
-        promisified = unit.facts.uses.get("promisify", ())
-        by_callee: dict[int, tuple[bool, bool]] = {}
-        for index, call in unit.facts.each(ex.Call):
-            callee = call.callee
-            if type(member := expressions[callee]) is ex.Member and member.name in self.modifiers:
-                callee = member.target
-            elif index in promisified and len(call.arguments) == 1:
-                callee = call.arguments[0]
-            if type(member := expressions[callee]) is not ex.Member:
-                continue
-            if callee not in by_callee:
-                is_known = _folded_method(member.name) in known
-                value = resolver.value(unit, member.target)
-                if type(value) is External or type(value) is Instance:
-                    text = value.name if type(value) is External else value.symbol.name
-                    by_callee[callee] = is_known, is_known or _is_stub_like(text)
-                else:
-                    by_callee[callee] = is_known, is_known or (may_trace and not self.is_typed)
-            is_known, may_be_stub = by_callee[callee]
-            if may_be_stub and index in tracer.owners(unit):
-                yield from self._sent(tracer.term(unit, index), tracer.term(unit, callee), is_known)
+
+        def member_called(callee: int) -> int:
+            """The member that may be a stub's method, else NOTHING."""
+            member = expressions[callee]
+            if type(member) is ex.Member and member.name in self.modifiers:
+                return may_be_method(member.target)
+            return may_be_method(callee)
+
+        def may_be_method(index: int) -> int:
+            member = expressions[index]
+            if type(member) is not ex.Member:
+                return f.NOTHING
+            if known and _folded_method(member.name) in known:
+                return index
+            value = resolver.value(unit, member.target)
+            if type(value) is External:
+                may_be_stub = _is_stub_like(value.name)
+            elif type(value) is Instance:
+                may_be_stub = _is_stub_like(value.symbol.name)
+            else:
+                may_be_stub = may_trace and not self.is_typed
+            return index if may_be_stub else f.NOTHING
+
+        members = dict(unit.calls_by_callee(member_called))
+        for index in unit.facts.uses.get("promisify", ()):
+            call = expressions[index]
+            if type(call) is ex.Call and len(call.arguments) == 1:
+                members[index] = may_be_method(call.arguments[0])
+        for index in sorted(members):
+            call_term, member = tracer.term(unit, index), tracer.term(unit, members[index])
+            if member and call_term.op is ex.Call and index in tracer.owners(unit):
+                yield from self._sent(call_term, member, _folded_method(member.written) in known)
 
     def _sent(self, call: Term, member: Term, is_known: bool) -> Iterator[Request]:
         stub = member.receiver

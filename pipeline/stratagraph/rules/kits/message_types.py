@@ -202,11 +202,7 @@ def _collected(tracer: Tracer, viewer: Unit, bases: frozenset[str]) -> Iterator[
             kind = call.argument(-1).value
             if isinstance(kind, Instance | External) and _is_of(tracer, kind, bases):
                 holder = (call.receiver or call.argument(0)).symbol
-                if (
-                    holder
-                    and holder.kind == f.FIELD
-                    and not call.unit.language.is_test(call.unit.path)
-                ):
+                if holder and holder.kind == f.FIELD and not call.unit.is_test:
                     yield call
 
 

@@ -13,6 +13,7 @@ from stratagraph.rules.kits.routes import best_known, paths
 
 _ACCESSES = (ex.Member, ex.Part, ex.Subscript)
 _LISTS = (ex.ListOf, ex.TupleOf)
+_CONTAINERS = (ex.Call, ex.New, ex.RecordOf, *_LISTS)
 
 MAX_DEPTH = 10  # of the expression around a loop's variable
 
@@ -63,16 +64,19 @@ def pairs_viewed(view: Term) -> list[Term]:
 
 
 def _variables(term: Term, depth: int) -> Iterator[Term]:
-    if _table_of(term):
-        yield term
+    op = term.op
+    if op is ex.Element or op is ex.ParameterRef:
+        if _table_of(term):
+            yield term
     elif depth < MAX_DEPTH:
-        parts = _joined_parts(term)
-        if term.is_call or term.op in (ex.RecordOf, *_LISTS):
+        if op in _CONTAINERS:
             parts = term.parts
-        elif term.op in _ACCESSES:
+        elif op in _ACCESSES:
             parts = [term.operands[0]]
-        elif term.op in (ex.Pair, ex.Typed):
+        elif op is ex.Pair or op is ex.Typed:
             parts = [term.inner]
+        else:
+            parts = _joined_parts(term)
         for part in parts:
             yield from _variables(part, depth + 1)
 

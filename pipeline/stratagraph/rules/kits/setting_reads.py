@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -40,6 +41,9 @@ def entries_read(
 ) -> Iterator[tuple[Term, Place]]:
     """Each `holder.KEY` and `holder["KEY"]`, by the last name of the holder."""
     expressions = unit.expressions
+    named = map(expressions.__getitem__, unit.facts.indexes(ex.Lookup, ex.Member))
+    if set(holders).isdisjoint(map(attrgetter("name"), named)):  # as in most files
+        return iter(())
     wanted = {
         index
         for index, each in unit.facts.each(ex.Member, ex.Subscript)

@@ -99,7 +99,7 @@ def spring_applications(tracer: Tracer) -> dict[str, str]:
     """The home of each `spring.application.name`."""
     homes: dict[str, str] = {}
     for unit in documents(tracer, "settings"):
-        if unit.data()["kind"] == "spring" and not unit.language.is_test(unit.path):
+        if unit.data()["kind"] == "spring" and not unit.is_test:
             for key, name in (p for tree in unit.data()["settings"] for p in flattened(tree)):
                 if key == "spring.application.name":
                     name = re.sub(r"\$\{[^:}]*:([^}]*)\}", r"\1", name)
@@ -149,7 +149,7 @@ def _look_up(tracer: Tracer, unit: Unit, key: str, is_variable: bool) -> list[tu
         discovered = _DISCOVERED.fullmatch(key)
         return [(ENV, f"http://{discovered[1]}")] if discovered else []
     kinds = (ENV, *(() if is_variable else unit.language.traits.settings_files))
-    is_test, short = unit.language.is_test(unit.path), relaxed(key)
+    is_test, short = unit.is_test, relaxed(key)
     for homes, is_own in _homes(tracer, unit, holders):
         for takes_examples in (False, True):
             found = [
@@ -191,7 +191,7 @@ def _sources(tracer: Tracer) -> dict[str, dict[str, list[Source]]]:
     whole_layout(tracer)
     index: dict[str, dict[str, list[Source]]] = {}
     for home, kind, unit, pairs in _declared(tracer):
-        source = Source(kind, {}, unit.language.is_test(unit.path), is_example(unit))
+        source = Source(kind, {}, unit.is_test, is_example(unit))
         for key, value in pairs:
             is_given = value not in (None, MASK, HOLE) and not _TO_REPLACE.fullmatch(value)
             if is_given and (value or kind != ENV):

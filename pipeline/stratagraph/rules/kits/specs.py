@@ -62,7 +62,7 @@ def operations_named(tracer: Tracer, name: str) -> list[tuple[Unit, Operation]]:
     own = tracer.world.publishers(DOCUMENTS, OPERATIONS, name)
     if any("path_items" in each.data() for each in own):
         own = list(dict.fromkeys([*own, *documents(tracer, "references")]))
-    specs = [each for each in own if not each.language.is_test(each.path)]
+    specs = [each for each in own if not each.is_test]
     return [(spec, each) for spec in specs for each in _by_name(tracer, spec).get(name, ())]
 
 

@@ -43,6 +43,7 @@ _REQUIRES_SCALARS = re.compile(r"fastapi|ninja|litestar|minimal", re.I)
 _SERVICE = re.compile(
     r"I[A-Z]\w+|\w*(?:Service|Services|Context|Repository|Client|Manager|Session)"
 )
+_PATH_PARAMETER = re.compile(r"\{\*?([\w$]+)")
 _WHOLE_PART = re.compile(r"Headers|Map$")  # a type that takes all parameters or all headers
 _REQUEST = re.compile(r"[_$]?(?:r|c|req|request|ctx|context|event)")
 # Calls that write the response, where it is not returned.
@@ -207,7 +208,7 @@ class Handlers:
         part = (
             _PARTS[mark.written] if mark else self._part_by_type(declared, marks, shape, framework)
         )
-        if part is None or re.search(rf"\{{\*?{re.escape(parameter.name)}\b", route, re.I):
+        if part is None or parameter.name.lower() in _PATH_PARAMETER.findall(route.lower()):
             return None
         name = (
             mark

@@ -244,7 +244,7 @@ class Uses:
             is_typed = _has_members(self._types.written(term.at(function.type)))
             callers = () if is_typed else term.tracer.callers(function)[:MAX_CALLERS]
             for call in callers:
-                if not call.unit.language.is_test(call.unit.path):
+                if not call.unit.is_test:
                     yield held._replace(term=call, returns=held.returns + 1)
 
     def inside(self, held: Held, function: Symbol, position: int) -> Iterator[Held]:

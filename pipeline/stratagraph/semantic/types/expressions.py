@@ -40,7 +40,7 @@ from stratagraph.semantic.world import World
 
 Rule = Callable[[Unit, Any, int], Value | None]
 
-_MISSING: Any = object()
+MISSING: Any = object()
 COMPARISONS = frozenset(("==", "!=", "<", ">", "<=", ">=", "===", "!=="))
 MAX_ITEMS_TYPED = 4
 _METHODS = {
@@ -136,19 +136,19 @@ class Evaluator(Hierarchy):
         """What an expression names. A member stays a Field."""
         known = self.memory.expressions
         key = unit.base + index
-        found: Value | None = known.get(key, _MISSING)
-        if found is _MISSING:
+        found: Value | None = known.get(key, MISSING)
+        if found is MISSING:
             known[key] = None  # what an expression that needs itself gets
             expression, rules = unit.expressions[index], self._rules
-            if unit.package is not self.language.package:
+            if unit.package is not self.package:
                 rules = self.world.resolver_of(unit.language)._rules
             found = known[key] = rules[expression.number](unit, expression, index)
         return found
 
     @final
     def value(self, unit: Unit, index: int) -> Value | None:
-        found: Value | None = self.memory.expressions.get(unit.base + index)
-        if found is None:
+        found: Value | None = self.memory.expressions.get(unit.base + index, MISSING)
+        if found is MISSING:
             found = self.meaning(unit, index)
         return self.settle(found) if (type(found) is Field or type(found) is Union) else found
 
@@ -188,9 +188,10 @@ class Evaluator(Hierarchy):
         if not symbols:
             return None
         first = symbols[0]
-        if first.kind == f.TYPE and first.form != "alias":
+        kind = first.kind
+        if kind == f.TYPE and first.form != "alias":
             return Class(Instance(self.parts(first)[0]))
-        if first.kind != f.FUNCTION or first.form in ("property", "setter"):
+        if kind != f.FUNCTION or first.form in ("property", "setter"):
             return Field(first, this)
         if len(symbols) == 1:
             return Function((first,), this)
@@ -217,6 +218,8 @@ class Evaluator(Hierarchy):
     @hook
     def member(self, target: Value | None, name: str, this: Value | None = None) -> Value | None:
         """The meaning of `target.name`. `this` is the receiver, where it is not `target`."""
+        if target is None:
+            return None
         this = this or target
         if type(target) is Instance:
             return self.type_member(target.symbol, name, this, 0)

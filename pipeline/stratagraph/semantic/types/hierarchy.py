@@ -35,6 +35,7 @@ class Hierarchy(ABC):
         self.memory = world.memory
         self.language = language
         self.family = language.family
+        self.package = language.package
         self._variables: dict[Symbol, tuple[Variable, ...]] = {}  # they take no reads
 
     @hook
@@ -118,7 +119,8 @@ class Hierarchy(ABC):
     def ancestors(self, symbol: Symbol) -> tuple[Base, ...]:
         """The type and all above it, in the order of member lookup."""
         lines = [self.lineage(base) for base in self.bases(symbol)]
-        above = [a for a in self.linearize(lines) if identity(a) is not symbol]
+        merged = self.linearize(lines) if lines else ()
+        above = [a for a in merged if type(a) is External or a.symbol is not symbol]
         return (self.own_instance(symbol), *above)
 
     @final
@@ -189,7 +191,9 @@ class Hierarchy(ABC):
             if type(ancestor) is External:
                 continue
             inherited = self.own_members(ancestor.symbol, name)
-            if inherited and not self.has_overloads:
+            if not inherited:
+                continue
+            if not self.has_overloads:
                 return tuple(inherited)
             found += [
                 member

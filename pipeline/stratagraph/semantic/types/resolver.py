@@ -12,7 +12,7 @@ from typing import ClassVar, final
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.facts import Site
-from stratagraph.semantic.types.expressions import Evaluator
+from stratagraph.semantic.types.expressions import MISSING, Evaluator
 from stratagraph.semantic.types.hooks import hook
 from stratagraph.semantic.types.overloads import (
     Conversions,
@@ -65,12 +65,12 @@ class Resolver(Evaluator):
         """
         known = self.memory.expressions
         key = ~(unit.base + index)
-        if key not in known:
+        found: Value | None = known.get(key, MISSING)
+        if found is MISSING:
             known[key] = None
-            is_own = unit.package is self.language.package
+            is_own = unit.package is self.package
             resolver = self if is_own else self.world.resolver_of(unit.language)
-            known[key] = resolver.find_target(unit, unit.call_at(index))
-        found: Value | None = known[key]
+            found = known[key] = resolver.find_target(unit, unit.calls[index])
         return found
 
     @hook
@@ -167,6 +167,8 @@ class Resolver(Evaluator):
     def result(self, target: Value, unit: Unit, call: ex.Invocation) -> Value | None:
         """The value of a call, given what it runs."""
         if type(target) is Function:
+            if len(target.symbols) == 1:
+                return self.function_result(target, target.symbols[0], unit, call)
             results = [
                 self.function_result(target, symbol, unit, call) for symbol in target.symbols
             ]
@@ -377,7 +379,8 @@ class Resolver(Evaluator):
         expression = unit.expressions[index]
         steps = (expression.target, index) if type(expression) is ex.Member else (index,)
         for step in steps:
-            if isinstance(found := self.meaning(unit, step), Module):
+            found = self.meaning(unit, step)
+            if type(found) is Module:
                 yield found.unit
 
     @hook

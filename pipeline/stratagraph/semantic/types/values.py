@@ -127,6 +127,9 @@ Bindings = dict[Variable, Value | None]
 
 def union(values: Iterable[Value | None]) -> Value | None:
     """The known alternatives as one value."""
+    if type(values) is list and len(values) == 1:  # most are
+        only: Value | None = values[0]
+        return only
     flat: dict[Value, None] = {}
     for value in values:
         if type(value) is Union:

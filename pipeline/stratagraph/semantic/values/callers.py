@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, cast
+from typing import Literal
+
+from msgspec import Struct
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -17,12 +19,14 @@ from stratagraph.semantic.values.subclasses import is_in_sibling
 from stratagraph.semantic.values.terms import Term, project_symbol
 from stratagraph.semantic.world import World
 
-if TYPE_CHECKING:
-    from stratagraph.semantic.values.tracing import Tracer
-
 # Projects, as seen from one: itself, those that can see it, or those and the ones that it sees.
 Reach = Literal["own", "dependents", "related"]
 MAX_WRITES = 8
+
+
+class _Uses(Struct):
+    calls: list[Term]
+    writes: list[Term]
 
 
 class ReverseLookups:
@@ -31,12 +35,16 @@ class ReverseLookups:
         self.memory = world.memory
 
     def term(self, unit: Unit, index: int) -> Term:
-        return Term(cast("Tracer", self), unit, index)
+        return Term(self, unit, index)  # type: ignore[arg-type]  # it is always a Tracer
 
     def annotations(self, symbol: Symbol, *names: str) -> list[Term]:
         """Those of these names, as written; with no name, all."""
-        terms = [self.term(symbol.unit, index) for index in symbol.annotations]
-        return [term for term in terms if not names or term.written in names]
+        unit, indexes = symbol.unit, symbol.annotations
+        if not indexes:
+            return []
+        if names:
+            indexes = [each for each in indexes if written_name(unit.expressions, each) in names]
+        return [self.term(unit, index) for index in indexes]
 
     def place(self, symbol: Symbol) -> Place:
         """A hidden definition is placed in the symbol around it."""
@@ -56,7 +64,7 @@ class ReverseLookups:
             node_id(symbol) if symbol else unit.id,
             project.name if project else None,
             project.manifest if project else None,
-            unit.language.is_test(unit.path) or bool(symbol and symbol.flags & f.TEST),
+            unit.is_test or bool(symbol and symbol.flags & f.TEST),
         )
 
     def site(self, unit: Unit, index: int) -> Place:
@@ -71,15 +79,17 @@ class ReverseLookups:
 
     def is_test_beside(self, site: Term, used: Symbol) -> bool:
         """Whether a call or a write is in a test inside a product's file, and `used` is not."""
-        if used.flags & f.TEST or site.unit.language.is_test(site.unit.path):
+        if used.flags & f.TEST or site.unit.is_test:
             return False
         return self.site(site.unit, site.index).is_test
 
     def is_stand_in(self, unit: Unit, call: int) -> bool:
         """A copy of a call with a blank for an argument, by which that argument is given a type."""
-        expressions, arguments = unit.expressions, unit.call_at(call).arguments
-        has_blank = any(each and type(expressions[each]) is ex.Unknown for each in arguments)
-        return has_blank and call not in self.owners(unit)
+        expressions = unit.expressions
+        for each in unit.calls[call].arguments:
+            if each and type(expressions[each]) is ex.Unknown:
+                return call not in self.owners(unit)
+        return False
 
     @remembered()
     def owners(self, unit: Unit) -> dict[int, tuple[int, int]]:
@@ -93,13 +103,13 @@ class ReverseLookups:
 
     def calls_named(self, viewer: Unit, name: str, reach: Reach = "related") -> list[Term]:
         """Every call written with that name, in path order. Check what each resolves to."""
-        return [term for term in self._uses(viewer, name, reach) if term.op is not ex.Assign]
+        return [*self._uses(viewer, name, reach).calls]
 
     def writes_named(self, viewer: Unit, name: str, reach: Reach = "related") -> list[Term]:
         """The same for each Assign, whose operands are the target and the value."""
-        return [term for term in self._uses(viewer, name, reach) if term.op is ex.Assign]
+        return [*self._uses(viewer, name, reach).writes]
 
-    def _uses(self, viewer: Unit, name: str, reach: Reach) -> tuple[Term, ...]:
+    def _uses(self, viewer: Unit, name: str, reach: Reach) -> _Uses:
         layout, family = self.world.layout, viewer.language.family
         projects = frozenset([viewer.project.manifest if viewer.project else ""])
         if reach != "own":
@@ -108,10 +118,13 @@ class ReverseLookups:
             projects |= layout.visible(viewer.project, family)
         return self._uses_among(family, name, projects)
 
-    @remembered(on_cycle=())
-    def _uses_among(self, family: str, name: str, projects: frozenset[str]) -> tuple[Term, ...]:
-        units = self.world.mentioning(family, name, projects)
-        uses = tuple([self.term(u, i) for u in units for i in self.uses_in(u).get(name, ())])
+    @remembered()
+    def _uses_among(self, family: str, name: str, projects: frozenset[str]) -> _Uses:
+        uses = _Uses([], [])
+        for unit in self.world.mentioning(family, name, projects):
+            for index in self.uses_in(unit).get(name, ()):
+                is_write = type(unit.expressions[index]) is ex.Assign
+                (uses.writes if is_write else uses.calls).append(self.term(unit, index))
         self.memory.coarsen()
         return uses
 
@@ -167,13 +180,12 @@ class ReverseLookups:
         self, family: str, name: str, projects: frozenset[str]
     ) -> dict[Symbol, dict[int, Term]]:
         found: dict[Symbol, dict[int, Term]] = {}
-        for position, use in enumerate(self._uses_among(family, name, projects)):
-            if use.op is not ex.Assign:
-                runs = alternatives(use.resolver.target(use.unit, use.index))
-                for called in filter(None, map(project_symbol, runs)):
-                    if called.flags & f.HIDDEN:
-                        called = use.resolver.stand_in(called) or called
-                    found.setdefault(called, {})[position] = use
+        for position, call in enumerate(self._uses_among(family, name, projects).calls):
+            runs = alternatives(call.resolver.target(call.unit, call.index))
+            for called in filter(None, map(project_symbol, runs)):
+                if called.flags & f.HIDDEN:
+                    called = call.resolver.stand_in(called) or called
+                found.setdefault(called, {})[position] = call
         self.memory.coarsen()
         return found
 
@@ -182,9 +194,9 @@ class ReverseLookups:
         self, family: str, name: str, projects: frozenset[str]
     ) -> dict[Symbol, list[Term]]:
         found: dict[Symbol, list[Term]] = {}
-        for use in self._uses_among(family, name, projects):
-            if use.op is ex.Assign and (member := use.operands[0].symbol) is not None:
-                found.setdefault(member, []).append(use)
+        for write in self._uses_among(family, name, projects).writes:
+            if (member := write.target.symbol) is not None:
+                found.setdefault(member, []).append(write)
         self.memory.coarsen()
         return found
 
@@ -234,9 +246,7 @@ class ReverseLookups:
         values: dict[Term, None] = {}
         outside_tests = 0
         for value in filter(None, self._writes(member, subclass)):
-            outside_tests += value not in values and not value.unit.language.is_test(
-                value.unit.path
-            )
+            outside_tests += value not in values and not value.unit.is_test
             if outside_tests > MAX_WRITES:
                 return ()
             values[value] = None
@@ -247,7 +257,7 @@ class ReverseLookups:
         for write in self._writes_by_member(family, member.name, projects).get(member, ()):
             is_own = not (subclass and is_in_sibling(write, subclass, member))
             if is_own and not self.is_test_beside(write, member):
-                yield write.operands[1]
+                yield write.inner
         if member.outer is not None and member.outer.kind == f.TYPE:
             calls = (c for c in self.callers(member.outer) if not self.is_test_beside(c, member))
             yield from (call.argument(None, member.name) for call in calls)

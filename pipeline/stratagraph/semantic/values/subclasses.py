@@ -81,8 +81,7 @@ def _calls_upward(asking: Term, kind: Symbol) -> list[Term]:
         unit = part.unit
         own = {s.index for s in unit.symbols if s.outer is part and s.form == "constructor"}
         for index, (owner, _) in tracer.owners(unit).items():
-            call = tracer.term(unit, index)
-            if (owner in own or owner == part.index) and call.is_call:
+            if (owner in own or owner == part.index) and (call := tracer.term(unit, index)).is_call:
                 run = tracer.function_run_by(call)
                 if run and run[1].form == "constructor":
                     found += [call] * (resolver.owner_of(run[1]) in above)

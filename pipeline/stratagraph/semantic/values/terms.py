@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
@@ -81,7 +81,7 @@ class Term(Struct, frozen=True):
     @property
     def operands(self) -> list[Term]:
         """What it is made of, in the order of its fields: a list's items, a sum's two sides."""
-        return [self.at(each) for each in ex.operands(self.expression)]
+        return self._each_at(ex.operands(self.unit.expressions[self.index]))
 
     @property
     def parameter(self) -> tuple[Symbol, int] | None:
@@ -96,7 +96,7 @@ class Term(Struct, frozen=True):
         """A call's arguments, keywords included. Of anything else, its operands."""
         expression = self.unit.expressions[self.index]
         if type(expression) is ex.Call or type(expression) is ex.New:
-            return [self.at(each) for each in expression.arguments]
+            return self._each_at(expression.arguments)
         return self.operands
 
     @property
@@ -142,6 +142,12 @@ class Term(Struct, frozen=True):
         """Another expression of the same file, in the same context."""
         return Term(self.tracer, self.unit, index, self.frames)
 
+    def _each_at(self, indexes: Sequence[int]) -> list[Term]:
+        """Every walk into the parts of expressions passes here, and so counts to the budget."""
+        tracer, unit, frames = self.tracer, self.unit, self.frames
+        tracer.memory.spend(len(indexes))
+        return [Term(tracer, unit, index, frames) for index in indexes]
+
     @property
     def written(self) -> str:
         """Its last name: a call's method, an annotation's name, a member's."""
@@ -165,27 +171,36 @@ class Term(Struct, frozen=True):
 
     @property
     def value(self) -> Value | None:
-        return self.resolver.value(self.unit, self.index)
+        unit = self.unit
+        return self.tracer.world.resolver_of(unit.language).value(unit, self.index)
 
     @property
     def external(self) -> str:
         """The qualified name of the library's thing that it is, or that it calls; else ""."""
-        if self.is_call:
-            return external_name(self.resolver.target(self.unit, self.index))
-        return external_name(self.value)
+        unit, index = self.unit, self.index
+        resolver = self.tracer.world.resolver_of(unit.language)
+        if type(unit.expressions[index]) in _CALLS:
+            return external_name(resolver.target(unit, index))
+        return external_name(resolver.value(unit, index))
 
     @property
     def symbol(self) -> Symbol | None:
         """The project's definition that it names, or that it calls."""
-        resolver = self.resolver
-        found = (resolver.target if self.is_call else resolver.meaning)(self.unit, self.index)
-        return project_symbol(found)
+        unit, index = self.unit, self.index
+        resolver = self.tracer.world.resolver_of(unit.language)
+        if type(unit.expressions[index]) in _CALLS:
+            return project_symbol(resolver.target(unit, index))
+        return project_symbol(resolver.meaning(unit, index))
 
     @property
     def type(self) -> Symbol | None:
         """The project's type that it names, or that its value has."""
         value = self.value
-        return project_symbol(value if isinstance(value, Class) else value and Class(value))
+        if type(value) is Class:
+            value = value.instance
+        if type(value) is not Instance or value.symbol.unit.is_library:
+            return None
+        return value.symbol
 
     # As a call or an annotation
 
@@ -219,33 +234,34 @@ class Term(Struct, frozen=True):
 
     @property
     def type_arguments(self) -> list[Term]:
-        generic = self.expression
-        if isinstance(generic, ex.Invocation):
+        generic = self.unit.expressions[self.index]
+        if type(generic) is ex.Call or type(generic) is ex.New:
             generic = self.unit.expressions[generic.callee]
-        return [self.at(each) for each in generic.arguments] if type(generic) is ex.Apply else []
+        return self._each_at(generic.arguments) if type(generic) is ex.Apply else []
 
     @property
     def arguments(self) -> list[Term]:
         """Those given by position."""
         given, expressions = self._argument_indexes(), self.unit.expressions
-        return [self.at(each) for each in given if type(expressions[each]) is not ex.Pair]
+        return self._each_at([each for each in given if type(expressions[each]) is not ex.Pair])
 
     def argument(self, position: int | None, *keywords: str) -> Term:
         """By one of the keywords, else by position (negative from the end)."""
-        given = self._argument_indexes()
-        if keywords:
-            for each in given:
-                pair = self.unit.expressions[each]
-                if type(pair) is ex.Pair and pair.name in keywords:
-                    return self.at(pair.value)
-        arguments = self.arguments
-        if position is not None and position >= 0 and arguments:
+        given, expressions = self._argument_indexes(), self.unit.expressions
+        positional = []
+        for each in given:
+            pair = expressions[each]
+            if type(pair) is not ex.Pair:
+                positional.append(each)
+            elif pair.name in keywords:
+                return self.at(pair.value)
+        if position is not None and position >= 0 and positional:
             # Some languages let a named argument come first. It keeps its place.
-            position -= given.index(arguments[0].index)
+            position -= given.index(positional[0])
             position = position if position >= 0 else None
-        if position is None or not -len(arguments) <= position < len(arguments):
+        if position is None or not -len(positional) <= position < len(positional):
             return self.at(f.NOTHING)
-        return arguments[position]
+        return self.at(positional[position])
 
     # By tracing
 
@@ -323,6 +339,8 @@ MAX_CHAIN = 400
 
 
 def external_name(value: Value | None) -> str:
+    if value is None:
+        return ""
     if type(value) is Union:
         return next(filter(None, map(external_name, value.alternatives)), "")
     if type(value) is Class:

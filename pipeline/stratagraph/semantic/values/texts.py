@@ -35,11 +35,16 @@ _UNKNOWN = PossibleStrings((HOLE,))
 
 
 def evaluate_texts(term: Term) -> PossibleStrings:
-    known = term.tracer.memory.expressions  # lives as long as the reads that it stands for
+    memory, expression = term.tracer.memory, term.expression
+    memory.spend(1)
+    if type(expression) is ex.String:
+        return PossibleStrings((expression.text,))
+    known = memory.expressions  # lives as long as the reads that it stands for
     key = (PossibleStrings, term)
     # What is being evaluated, by a rule too, collects the functions that its parts leave open.
     around: _Open = known.get(OPEN, {})
-    if key not in known:
+    found: PossibleStrings | None = known.get(key)
+    if found is None:
         known[key] = _UNKNOWN
         open_in: _Open = {}
         known[OPEN] = open_in
@@ -49,9 +54,9 @@ def evaluate_texts(term: Term) -> PossibleStrings:
             known[OPEN] = around
         functions = tuple([each for each in open_in if not isinstance(each, str)])
         names = tuple([each for each in open_in if isinstance(each, str)])
-        known[key] = PossibleStrings(strings or (HOLE,), functions, names)
-    found: PossibleStrings = known[key]
-    around.update(dict.fromkeys((*found.open_in, *found.open_names)))
+        found = known[key] = PossibleStrings(strings or (HOLE,), functions, names)
+    if found.open_in:
+        around.update(dict.fromkeys((*found.open_in, *found.open_names)))
     return found
 
 
@@ -79,8 +84,6 @@ def is_known(text: str) -> bool:
 
 def _strings(term: Term, open_in: _Open) -> Iterable[str]:
     expression = term.expression
-    if type(expression) is ex.String:
-        return (expression.text,)
     if type(expression) is ex.Literal:
         traits, type_name = term.unit.language.traits, expression.type_name
         is_number = expression.text.isdecimal() and type_name not in traits.opaque_literals

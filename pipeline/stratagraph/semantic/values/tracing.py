@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -25,14 +25,14 @@ from stratagraph.semantic.values.terms import Frame, Term
 from stratagraph.semantic.values.texts import PossibleStrings, evaluate_texts
 from stratagraph.semantic.world import World
 
-if TYPE_CHECKING:
-    pass
-
 MAX_FRAMES = 10
 MAX_WRAPPERS = 6
 MAX_SETTER_CALLS = 16
 MAX_STEPS = 1000  # of one trace
 MAX_CALLERS_FOLLOWED = 256  # for a parameter's values; a wrapper's callers are all followed
+_MADE_IN_PLACE = frozenset(
+    (ex.Unknown, ex.String, ex.Concat, ex.Literal, ex.New, ex.ListOf, ex.TupleOf, ex.RecordOf)
+)
 _PASS_THROUGH = (ex.Typed, ex.Narrowed, ex.Pair, ex.Assign, ex.Await)
 
 
@@ -54,6 +54,9 @@ class Tracer(ReverseLookups):
         return evaluate_texts(term)
 
     def origins(self, term: Term, callers: bool) -> list[Term]:
+        earlier = self.step(term)
+        if not earlier and not callers:  # most terms are their own origin
+            return [term]
         seen: set[Term] = set()
         found, stack = [], [term]
         while stack and within(len(seen), MAX_STEPS, "steps to a value"):
@@ -71,18 +74,20 @@ class Tracer(ReverseLookups):
 
     def step(self, term: Term) -> list[Term]:
         """What a term has its value from. Nothing, if it makes the value or that is not known."""
-        known = self.memory.expressions  # lives as long as the reads that it stands for
-        key = (Tracer.step, term)
-        if key not in known:
-            known[key] = []
-            self.memory.spend(1)
-            known[key] = self._step(term)
-        earlier: list[Term] = known[key]
+        memory = self.memory
+        memory.spend(1)  # also for a step that is known, so that no walk over them can be endless
+        if type(term.unit.expressions[term.index]) in _MADE_IN_PLACE:
+            return []
+        known = memory.expressions  # lives as long as the reads that it stands for
+        earlier: list[Term] | None = known.get(term)
+        if earlier is None:
+            known[term] = []
+            earlier = known[term] = self._step(term)
         return earlier
 
     def _step(self, term: Term) -> list[Term]:
         expression = term.expression
-        if term.op in (ex.Name, ex.Member, ex.DefinitionRef):
+        if type(expression) in (ex.Name, ex.Member, ex.DefinitionRef):
             return self._named(term)
         if type(expression) is ex.Call:
             return self._returned(term)
@@ -131,7 +136,7 @@ class Tracer(ReverseLookups):
 
     def _named(self, term: Term) -> list[Term]:
         meaning = term.resolver.meaning(term.unit, term.index)
-        if isinstance(meaning, Field) and not meaning.symbol.unit.is_library:
+        if type(meaning) is Field and not meaning.symbol.unit.is_library:
             return self._member_values(term, meaning.symbol)
         if term.op is ex.Member:
             receiver = term.receiver
@@ -228,7 +233,7 @@ class Tracer(ReverseLookups):
         if not member.unit.language.traits.has_option_functions:
             return False
         for write in self.writes_named(member.unit, member.name, "own"):
-            target = write.operands[0]
+            target = write.target
             parameter = target.receiver.parameter
             if parameter and not parameter[0].name and target.symbol is member:
                 return True
@@ -315,9 +320,9 @@ class Tracer(ReverseLookups):
     def function_run_by(self, call: Term) -> tuple[Function, Symbol] | None:
         resolver = call.resolver
         target = resolver.target(call.unit, call.index)
-        if isinstance(target, Class) and isinstance(target.instance, Instance):
+        if type(target) is Class and type(target.instance) is Instance:
             target = resolver.constructor(target.instance, call.unit, call.unit.call_at(call.index))
-        if isinstance(target, Function) and not target.symbols[0].unit.is_library:
+        if type(target) is Function and not target.symbols[0].unit.is_library:
             declared = target.symbols[0]  # may be an overload's bare signature
             is_hidden = declared.flags & f.HIDDEN
             return target, (resolver.stand_in(declared) if is_hidden else None) or declared
@@ -332,10 +337,11 @@ class Tracer(ReverseLookups):
         return () if frame in call.frames else (*call.frames, frame)
 
     def _returned(self, call: Term) -> list[Term]:
-        for receiver, method in call.unit.language.traits.identity_calls:
-            if call.written == method and call.receiver.written == receiver:
+        traits, name = call.unit.language.traits, call.written
+        for receiver, method in traits.identity_calls:
+            if name == method and call.receiver.written == receiver:
                 return call.arguments[:1]
-        if call.written in call.unit.language.traits.computing_calls:
+        if name in traits.computing_calls:
             computed = [each for each in call.arguments[:1] if each.op is ex.DefinitionRef]
             return [call.at(value) for each in computed for value in each.function.values]
         frames = self.entering(call)
@@ -447,9 +453,9 @@ _LISTS = (ex.ListOf, ex.TupleOf)
 
 def _outside_tests(terms: Iterable[Term], asking: Term) -> list[Term]:
     """What a test passes says nothing of the value that the product's own code has."""
-    if asking.unit.language.is_test(asking.unit.path):
+    if asking.unit.is_test:
         return list(terms)
-    return [term for term in terms if not term.unit.language.is_test(term.unit.path)]
+    return [term for term in terms if not term.unit.is_test]
 
 
 def _outside_tests_by_site(terms: list[Term]) -> list[Term]:
