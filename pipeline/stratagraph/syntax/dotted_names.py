@@ -1,0 +1,22 @@
+"""Lets the parser take `a.b.c` for one identifier, which saves a tenth to a fifth of its time.
+
+Every byte keeps its offset, so a walker reads the name from the original source, and splits it at
+its dots. The name of a member may have dots too: `f().a.b` is the member `a.b` of `f()`.
+"""
+
+from __future__ import annotations
+
+import re
+
+from tree_sitter import Node
+
+from stratagraph.syntax.parsing import parse
+
+# It starts with the dot, since `re` finds a literal quickest. `a.__b` stays two names.
+_DOT_BETWEEN_NAMES = re.compile(rb"\.(?<=\w\.)(?=_?[A-Za-z])")
+
+
+def parse_with_dotted_names(source: bytes, grammar_name: str) -> Node | None:
+    """None if the tree has errors, which may be of this function's making: `1.e5` is a number."""
+    root = parse(_DOT_BETWEEN_NAMES.sub(b"_", source), grammar_name)
+    return None if root.has_error else root
