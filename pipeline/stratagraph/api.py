@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from stratagraph.errors import NoIndex, StrataError
+from stratagraph.execution.interpreter import collector_paused
 from stratagraph.indexing.freshness import AWAY, FOLLOWS, IN_PROGRESS, refresh_in_turn
 from stratagraph.indexing.indexer import Indexer, Paths
 from stratagraph.indexing.location import Location, Provenance, index_of_part, locate
@@ -144,7 +145,8 @@ class Index:
 
     def ask(self, query: Callable[[Graph], Result]) -> Result:
         """Run any query on a snapshot, and stamp its answer."""
-        return self._answer(query, self._catch_up())
+        with collector_paused():
+            return self._answer(query, self._catch_up())
 
     def find(
         self,
@@ -182,7 +184,10 @@ class Index:
 
     def embed(self, *, scheduler: str | None = None, progress: OnProgress = None) -> Embedding:
         """Give every function and type a vector, with the model that the environment chooses."""
-        return self.ask(lambda g: self._searcher.embed(g, self.texts(g), scheduler, progress))
+        embed = self._searcher.embed  # for minutes, so the garbage collector stays on
+        return self._answer(
+            lambda g: embed(g, self.texts(g), scheduler, progress), self._catch_up()
+        )
 
     def update_search(
         self,
@@ -634,7 +639,8 @@ class Index:
 
         note = self._catch_up(any_size=True)
         self.require_fresh(note)
-        return self._answer(judge, note)
+        with collector_paused():
+            return self._answer(judge, note)
 
     def _answer(self, query: Callable[[Graph], Result], note: str | None) -> Result:
         with reading(self.folder) as graph:

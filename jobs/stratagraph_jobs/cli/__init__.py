@@ -49,7 +49,7 @@ def main() -> None:
         interpreter.hide_modules((*interpreter.ARRAY_LIBRARIES, _WIDGETS))
         if command != "nightly" and not any("://" in argument for argument in arguments):
             interpreter.hide_modules(_CLOUD_STORAGE)
-    if command == "scan":
+    if MODULE_OF.get(command) not in _SERVERS and command != "embed":
         interpreter.stop_collector()
     interpreter.skip_collection_at_exit()
     if isinstance(sys.stdout, io.TextIOWrapper) and not writes_utf8():

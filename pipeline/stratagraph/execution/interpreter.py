@@ -69,7 +69,7 @@ def preallocate_frames(function: Function) -> Function:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A scan makes millions of objects and few garbage cycles, so collecting finds little."""
+    """Scans and wide queries make millions of objects and few cycles: collecting finds little."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -93,7 +93,7 @@ def allow_open_repositories(count: int) -> None:
 
 
 def stop_collector() -> None:
-    """For a process that only scans. What exists already is kept out of later, explicit
+    """For a process that runs one command. What exists already is kept out of later, explicit
     collections, which in a forked worker would copy every page that it shares with its parent.
     """
     gc.disable()

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
@@ -114,7 +115,8 @@ def _fetch(repository: Repo, url: str, wanted: Ref, keep_as: Ref) -> FetchPackRe
         tip = refs.get(wanted)
         return [] if tip is None or tip in store else [tip]
 
-    tips = (repository.refs.follow(keep_as)[1], *repository.refs.as_dict(Ref(_BRANCHES)).values())
+    kept = repository.refs.follow(keep_as)[1]
+    tips = (kept, *repository.refs.as_dict(Ref(_BRANCHES)).values())
     held = [tip for tip in tips if tip and tip in store]
     with closing(client):
         if not held:
@@ -129,7 +131,8 @@ def _fetch(repository: Repo, url: str, wanted: Ref, keep_as: Ref) -> FetchPackRe
                 if pack.tell() and (tip := result.refs.get(wanted)):
                     _store_pack(repository, tip, pack)
             repository.update_shallow(result.new_shallow, result.new_unshallow)
-    if commit := result.refs.get(wanted):
+    commit = result.refs.get(wanted)
+    if commit and commit != kept:
         repository.refs[keep_as] = commit
     return result
 
@@ -172,10 +175,10 @@ class _Offer:
 def _copy(repository: Repo, path: str, wanted: Ref) -> FetchPackResult | None:
     """From a folder, where dulwich would read all history to find a few new objects."""
     with open_repository(Path(path), search_above=False) as remote:
-        tip = remote.refs.follow(wanted)[1]
+        names, tip = remote.refs.follow(wanted)
         if tip and not _store_loose(repository, tip, remote.object_store.__getitem__):
             return None
-        return FetchPackResult({wanted: tip}, remote.refs.get_symrefs(), None)
+        return FetchPackResult({wanted: tip}, dict(pairwise(names)), None)
 
 
 def _store_pack(repository: Repo, tip: ObjectID, pack: IO[bytes]) -> None:

@@ -45,6 +45,16 @@ class TextFile:
     def text(self) -> str:
         return "\n".join(self.lines)
 
+    def lines_with(self, words: Collection[str]) -> list[int]:
+        """The indexes of the lines that have one of the words, in any case."""
+        lines = self._lowered_lines
+        wanted = [word.lower() for word in words]
+        return sorted({n for word in wanted for n, line in enumerate(lines) if word in line})
+
+    @cached_property
+    def _lowered_lines(self) -> list[str]:
+        return self.text.lower().split("\n")
+
     def around(self, index: int, reach: int) -> str:
         return "\n".join(self.lines[max(index - reach, 0) : index + reach + 1])
 

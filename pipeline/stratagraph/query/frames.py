@@ -6,6 +6,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -122,14 +123,15 @@ def write_graphml(connection: sqlite3.Connection, folder: Path) -> list[Path]:
 
     attributes = {"node": COLUMNS["nodes"][2:], "edge": ["kind", "line", "props"]}
 
-    def element(tag: str, identity: str, values: list[Any]) -> str:
-        data = "".join(
+    def data(tag: str, values: tuple[Any, ...]) -> str:
+        elements = [
             f'<data key="{tag}_{name}">{escape(str(value))}</data>'
             for name, value in zip(attributes[tag], values, strict=True)
             if value is not None
-        )
-        return _NOT_IN_XML.sub(lambda c: ascii(c[0])[1:-1], f"<{tag} {identity}>{data}</{tag}>\n")
+        ]
+        return _fit_for_xml("".join(elements))
 
+    edge_data = lru_cache(_BATCH_ROWS)(data)  # most edges differ only in their ends
     paths = [folder / "graph.graphml"]
     with (
         replacing(paths, lambda path: head_of(path).startswith(_GRAPHML_START)) as (draft,),
@@ -141,13 +143,19 @@ def write_graphml(connection: sqlite3.Connection, folder: Path) -> list[Path]:
                 typed = f'attr.name="{name}" attr.type="{"int" if name in _INTEGERS else "string"}"'
                 file.write(f'<key id="{tag}_{name}" for="{tag}" {typed}/>\n')
         file.write('<graph edgedefault="directed">\n')
-        for _, key, *values in connection.execute(f"SELECT {NODE_COLUMNS} FROM nodes"):
-            file.write(element("node", f"id={quoteattr(key)}", values))
-        for source, target, *values in connection.execute(_KEYED_EDGES):
-            ends = f"source={quoteattr(source)} target={quoteattr(target)}"
-            file.write(element("edge", ends, values))
+        quoted_keys = {}
+        for row in connection.execute(f"SELECT {NODE_COLUMNS} FROM nodes"):
+            key = quoted_keys[row[0]] = _fit_for_xml(quoteattr(row[1]))
+            file.write(f"<node id={key}>{data('node', row[2:])}</node>\n")
+        for row in connection.execute("SELECT src, dst, kind, line, props FROM edges"):
+            ends = f"source={quoted_keys[row[0]]} target={quoted_keys[row[1]]}"
+            file.write(f"<edge {ends}>{edge_data('edge', row[2:])}</edge>\n")
         file.write("</graph>\n</graphml>\n")
     return paths
+
+
+def _fit_for_xml(text: str) -> str:
+    return _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def optional(module: str) -> Any:

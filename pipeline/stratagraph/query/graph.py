@@ -53,6 +53,10 @@ class Node(NamedTuple):
         return '"form":"constructor"' in self.props_json
 
     @property
+    def is_annotated(self) -> bool:
+        return '"annotations":["' in self.props_json
+
+    @property
     def order(self) -> tuple[str, int, str]:
         """Sorts by place, and so the same in every index of the same code."""
         return self.path or "", self.line or 0, self.key
@@ -137,7 +141,12 @@ class Graph:
         return sorted(self.select("kind = ?", kind), key=lambda node: node.order)
 
     def file(self, path: str) -> Node | None:
-        files = self.select("name = ? AND +kind = 'File' AND path = ?", path.split("/")[-1], path)
+        # Its key is nearly always its path, while thousands of files may share its name.
+        files = self.select("key = ?1 AND +kind = 'File' AND path = ?1", path)
+        if not files:
+            files = self.select(
+                "name = ? AND +kind = 'File' AND path = ?", path.split("/")[-1], path
+            )
         return files[0] if files else None
 
     def symbols_in(self, path: str) -> list[Node]:

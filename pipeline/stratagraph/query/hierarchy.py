@@ -7,6 +7,8 @@ from posixpath import dirname, join, split
 from stratagraph.model.languages import language_of
 from stratagraph.query.graph import SYMBOL_KINDS, Edge, Graph, Node
 
+_ByQualifiedName = dict[str, list[tuple[int, str]]]
+
 
 def constructors(graph: Graph, type_: Node) -> set[int]:
     """Those that building the type may run first: its own, else its nearest base's."""
@@ -51,11 +53,13 @@ def variants(graph: Graph, node: Node) -> list[Node]:
     language = language_of(node.path or "")
     if language is None or node.kind not in SYMBOL_KINDS:
         return []
+    keys = _keys_of_namesakes(graph, node)
+    if len(keys) < 2:
+        return []
     folder, name = split(node.path or "")
-    condition = "name = ? AND instr(key, ?) = 1 AND qualified_name = ? AND id != ?"
 
     def namesakes(start: str) -> list[Node]:
-        found = graph.select(condition, node.name, start, node.qualified_name, node.id)
+        found = graph.load(n for n, key in keys if key.startswith(start) and n != node.id)
         if not language.namespaces_by_folder:  # there, a variable may stand for a function
             found = [each for each in found if each.kind == node.kind]
         return sorted((n for n in found if n.language == node.language), key=lambda n: n.order)
@@ -67,6 +71,18 @@ def variants(graph: Graph, node: Node) -> list[Node]:
     # In the same file, or as in `map.ios.ts` and `map.android.ts`.
     found = namesakes(join(folder, name.partition(".")[0]) + ".")
     return [each for each in found if _with_overload(each) == _with_overload(node)]
+
+
+def _keys_of_namesakes(graph: Graph, node: Node) -> list[tuple[int, str]]:
+    """The id and the key of each node with its qualified name, itself included."""
+    known: dict[str, _ByQualifiedName] = graph.shared.setdefault("namesakes", {})
+    if node.name not in known:  # asked once for the thousands that may be named `Meta`
+        found: _ByQualifiedName = {}
+        statement = "SELECT id, key, qualified_name FROM nodes WHERE name = ?"
+        for each, key, qualified_name in graph.connection.execute(statement, (node.name,)):
+            found.setdefault(qualified_name, []).append((each, key))
+        known[node.name] = found
+    return known[node.name].get(node.qualified_name or "", [])
 
 
 def _with_overload(node: Node) -> str:

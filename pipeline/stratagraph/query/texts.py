@@ -53,7 +53,8 @@ class Texts:
         if decode := traits_of(file.language).decode:
             with suppress(SyntaxError, ValueError, LookupError):
                 text = decode(data)
-        return re.split("\r\n|\r|\n", text.removesuffix("\n").removesuffix("\r"))
+        text = text.removesuffix("\n").removesuffix("\r")
+        return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def is_comment(line: str) -> bool:
@@ -67,7 +68,7 @@ def spans(symbols: Sequence[Node], lines: Sequence[str]) -> dict[int, range]:
     found = {}
     for node in symbols:
         first = line = min(node.line or 1, len(lines))
-        is_annotated = bool(node.props.get("annotations"))
+        is_annotated = node.is_annotated
         while line > 1 and line - 1 not in taken and lines[line - 2].strip():
             line -= 1
             above = lines[line - 1]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from stratagraph.errors import StrataError
@@ -36,6 +36,8 @@ _STAND_IN = re.compile(r"Wrap|Adapter|Proxy|Shim|Dummy|Fake|Null|Noop|NoOp")
 _BASES = re.compile(r"\b(?:extends?|implements|include|prepend)\b| < |[,:(]")
 _WORD_BYTES = bytes(c if chr(c).isalnum() or c == 95 or c > 127 else 32 for c in range(256))
 _SHORTEST_PREFIX = 2
+_AFTER_QUALIFIER = re.compile(rb"(?<=\w[.:\\]|::|\\\\)")
+_QUOTE, _WORD_END = re.compile(b"[\"']"), re.compile(rb"\b")
 
 
 def unused(graph: Graph, texts: Texts, public: bool, window: Window) -> Page[Node]:
@@ -98,7 +100,7 @@ def _has_used_twin(graph: Graph, node: Node, idle: set[int]) -> bool:
 
 
 def _is_registered(node: Node) -> bool:
-    return not _INERT_ANNOTATIONS.issuperset(node.props.get("annotations") or ())
+    return node.is_annotated and not _INERT_ANNOTATIONS.issuperset(node.props["annotations"])
 
 
 def _may_be_hook(graph: Graph, node: Node) -> bool:
@@ -117,16 +119,21 @@ def _may_be_hook(graph: Graph, node: Node) -> bool:
             return True
         if traits.has_implicit_interfaces and node.props.get("visibility") == "public":
             return True  # it may satisfy an interface from outside
-        if node.props.get("visibility") != "private" or traits.has_no_access_control:
-            # With the subtypes' other bases, since the owner may be a mixin.
-            family = {owner.id} | graph.closure([owner.id], _EXTENDS, inward=True)
-            family |= graph.closure(family, _EXTENDS, inward=False)
-            known = Counter(edge.src for edge in graph.edges_from(family, _EXTENDS))
-            if _is_registered(owner) or any(
-                _bases_written(each) > known[each.id] for each in graph.load(family)
-            ):
-                return True
+        is_visible = node.props.get("visibility") != "private" or traits.has_no_access_control
+        if is_visible and (_is_registered(owner) or _has_base_from_outside(graph, owner)):
+            return True
     return False
+
+
+def _has_base_from_outside(graph: Graph, type_: Node) -> bool:
+    """Its subtypes' other bases count too, since it may be a mixin."""
+    answers: dict[int, bool] = graph.shared.setdefault("bases from outside", {})
+    if type_.id not in answers:
+        family = {type_.id} | graph.closure([type_.id], _EXTENDS, inward=True)
+        family |= graph.closure(family, _EXTENDS, inward=False)
+        known = Counter(edge.src for edge in graph.edges_from(family, _EXTENDS))
+        answers[type_.id] = any(_bases_written(n) > known[n.id] for n in graph.load(family))
+    return answers[type_.id]
 
 
 def _bases_written(type_: Node) -> int:
@@ -160,25 +167,28 @@ def _mentioned(graph: Graph, texts: Texts, candidates: list[Node], public: bool)
                 by_word[name[: end.end()]].append(node)
     paths_of = cache(partial(_paths_of, graph))
     by_class = _methods_by_class(graph, candidates)
+    is_wanted = (by_word.keys() | by_class.keys()).__contains__
     mentioned: set[int] = set()
     for file in graph.of_kind("File"):
         path = file.path or ""
         is_prose = path.endswith(PROSE)
         if NOT_TEXT.search(path) or (is_prose and public):
             continue
-        words = _words(texts, file)
+        data = _searchable_bytes(texts, file)
+        counts = Counter(filter(is_wanted, _words(data)))
         if not (is_prose or _is_test_file(path)):
-            for word in by_class.keys() & words:
-                if _is_loaded_by_name(texts.data(file), word, path):
+            for word in by_class.keys() & counts:
+                if _is_loaded_by_name(data, word, path):
                     mentioned.update(by_class.pop(word))
-        found = by_word.keys() & words
-        counts = Counter(filter(found.__contains__, words))
-        for word in found:
+        declaring = _DeclaringFile(graph, texts, path)
+        for word in by_word.keys() & counts:
             for node in by_word[word]:
                 if node.id in mentioned or (is_prose and node.props.get("visibility") != "public"):
                     continue
-                if word != node.name.encode() or not _is_explained(
-                    graph, texts, node, path, counts[word], paths_of
+                if word != node.name.encode() or not (
+                    declaring.explains(node, counts[word])
+                    if path == node.path
+                    else _means_namesake(node, path, paths_of)
                 ):
                     mentioned.add(node.id)
             by_word[word] = [node for node in by_word[word] if node.id not in mentioned]
@@ -205,11 +215,16 @@ def _is_loaded_by_name(data: bytes, name: bytes, path: str) -> bool:
     """As `"auth.Backend"` in the settings. What loads that class may call any of its methods."""
     language = language_of(path)
     is_code = language is not None and language.family != DOCUMENTS
-    end = rb"""["']""" if is_code else rb"\b"
-    return re.search(rb"(?<=\w[.:\\]|::|\\\\)" + re.escape(name) + end, data) is not None
+    end = _QUOTE if is_code else _WORD_END
+    start = data.find(name)  # a pattern for each name would take longer to compile than to run
+    while start >= 0:
+        if _AFTER_QUALIFIER.match(data, start) and end.match(data, start + len(name)):
+            return True
+        start = data.find(name, start + 1)
+    return False
 
 
-def _words(texts: Texts, file: Node) -> list[bytes]:
+def _searchable_bytes(texts: Texts, file: Node) -> bytes:
     try:
         data = texts.data(file)
         if b"\0" in data:  # perhaps UTF-16
@@ -217,30 +232,44 @@ def _words(texts: Texts, file: Node) -> list[bytes]:
     except StrataError:
         if texts.is_away:
             raise
-        return []  # a link or a huge file
+        return b""  # a link or a huge file
+    return data
+
+
+def _words(data: bytes) -> list[bytes]:
     return data.translate(_WORD_BYTES).split()
 
 
-def _is_explained(
-    graph: Graph,
-    texts: Texts,
-    node: Node,
-    path: str,
-    mentions: int,
-    paths_of: Callable[[str], set[str | None]],
-) -> bool:
-    traits = traits_of(node.language)
-    if path == node.path:
+class _DeclaringFile:
+    """Read at most once, however many candidates it declares."""
+
+    def __init__(self, graph: Graph, texts: Texts, path: str) -> None:
+        self._graph, self._texts, self._path = graph, texts, path
+
+    def explains(self, node: Node, mentions: int) -> bool:
+        """Whether all the file's mentions of a symbol are inside it, or only declare it."""
         if mentions == 1:
             return True
-        lines = texts.lines(path)
-        span = set(spans(graph.symbols_in(path), lines)[node.id])
-        own = "\n".join(
-            line if number in span else " ".join(re.findall(traits.declarations, line))
-            for number, line in enumerate(lines, 1)
-            if number in span or traits.declarations
-        )
-        return own.encode().translate(_WORD_BYTES).split().count(node.name.encode()) >= mentions
+        span, declarations = self._spans[node.id], traits_of(node.language).declarations
+        first, end = span.start - 1, span.stop - 1
+        own = self._lines[first:end]
+        if declarations:
+            others = [line for line in self._lines[:first] + self._lines[end:] if node.name in line]
+            own += [" ".join(re.findall(declarations, line)) for line in others]
+        return _words("\n".join(own).encode()).count(node.name.encode()) >= mentions
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._texts.lines(self._path)
+
+    @cached_property
+    def _spans(self) -> dict[int, range]:
+        return spans(self._graph.symbols_in(self._path), self._lines)
+
+
+def _means_namesake(node: Node, path: str, paths_of: Callable[[str], set[str | None]]) -> bool:
+    """Whether another file's mention of the name is that of another symbol."""
+    traits = traits_of(node.language)
     is_part = node.qualified_name != node.name
     if is_part and (traits.is_duck_typed or traits.has_implicit_interfaces):
         return False

@@ -76,14 +76,14 @@ class _Loader:
         assert file is not None
         language, size = code_language(path), file.props.get("size", 0)
         symbols = [node for node in graph.symbols_in(path) if node.kind in SYMBOL_KINDS]
-        found: Iterable[tuple[Node, Words]] = list(bare_documents(file, symbols))
+        found: Iterable[tuple[Node, Words]] = bare_documents(file, symbols)
         sha256 = file.props["sha256"]
         try:
             if language and size <= MAX_PARSED_BYTES and "is_bundle" not in file.props:
                 lines = self._texts.lines(path)
                 found = list(documents(file, symbols, lines, language, self.strings.of(file)))
             elif not language and size <= LARGEST_BYTES:
-                _, *inside = found
+                _, *inside = bare_documents(file, symbols)
                 found = [(file, plain_document(file, self._texts.lines(path))), *inside]
         except StrataError:
             sha256 = None

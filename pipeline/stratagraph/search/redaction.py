@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 
 from stratagraph.model.languages import Language, language_of
 from stratagraph.search.words import folded
@@ -20,7 +19,7 @@ from stratagraph.syntax.secrets import looks_like_password, mask
 _HOLES = re.compile(r"\{[^{}]*\}")  # of a format string, which the facts may hold in pieces
 _ESCAPE = re.compile(r"\\.")
 _SUSPECT = re.compile(
-    r"pass|pw|secret|token|key|cred|auth|login|sign|salt|connect|hmac|bearer|admin|root|jwt", re.I
+    r"pass|pw|secret|token|key|cred|auth|login|sign|salt|connect|hmac|bearer|admin|root|jwt"
 )
 _QUOTED = re.compile(r"""(?<!\w)[rbu]?(?:"[^"\n]*+"?|'[^'\n]*+'?)|`[^`\n]*+`""")
 _NO_WORD = re.compile(r"(?<!\S)(?=\S*?(?:[^\W\d_]\d|\d[^\W\d_]|\d{4}))\S{6,}")
@@ -118,10 +117,12 @@ def _without_passwords(text: str) -> str:
 
 def masked_prose(comment: str) -> str:
     text = _without_passwords(mask(comment))
-    if not _SUSPECT.search(text):
+    lowered = text.casefold()  # far quicker than `re.I`
+    if not _SUSPECT.search(lowered):
         return text
+    suspects = {n for n, line in enumerate(lowered.split("\n")) if _SUSPECT.search(line)}
     lines = text.split("\n")
-    for number, (above, line) in enumerate(pairwise(["", *lines])):
-        if _SUSPECT.search(line) or _SUSPECT.search(above):
+    for number, line in enumerate(lines):
+        if number in suspects or number - 1 in suspects:
             lines[number] = _NO_WORD.sub(MASK, _TOLD.sub(rf"\1{MASK}", _QUOTED.sub(MASK, line)))
     return "\n".join(lines)

@@ -105,14 +105,12 @@ _BARE_VALUE = re.compile(
     r"""(?![?'"]|%[s(dv]|\{\w*\}|\$[\d{(]|[$:@][a-zA-Z_]+\b(?![^\s;&,)]))"""
     r"""(?:[^;&'"\n=]+(?=;)|[^\s;&'"]+)"""
     rf"""|((?:^|\n)[ \t]*[\w.-]{{0,40}}{SECRET_WORD}:[ \t]+)(?:\w+[ ])?[^\s'"]+(?=\n|$)"""
-    rf"""|(--{SECRET_WORD}[ ])[^\s'"-]\S*""",
-    re.I,
+    rf"""|(--{SECRET_WORD}[ ])[^\s'"-]\S*"""
 )
 _QUOTED_VALUE = re.compile(
     rf"""((?:(?:{SECRET_WORD}|\bpass|\bpw)["']?(?:\s*:\s*[\w\[\]| ]{{1,30}}?)?\s*[=:]?"""
     r"""|identified by)"""
-    r"""\s*(["'`]))(?<!\w["'`])(?![\s,)])(?:(?!\2).)+(?=\2)""",
-    re.I,
+    r"""\s*(["'`]))(?<!\w["'`])(?![\s,)])(?:(?!\2).)+(?=\2)"""
 )
 # Each of those two has one of these, which are far quicker to look for.
 _NAMING = re.compile(
@@ -240,8 +238,21 @@ def _mask_named(text: str) -> str:
     if _INSERTED.match(text):
         return _SQL_TEXT.sub(f"'{MASK}'", text)
     if not _SQL.match(text[:2000]):  # where a bare word is a column
-        text = _BARE_VALUE.sub(rf"\1\2\3{MASK}", text)
-    return _QUOTED_VALUE.sub(rf"\1{MASK}", text)
+        text = _mask_values(_BARE_VALUE, text)
+    return _mask_values(_QUOTED_VALUE, text)
+
+
+def _mask_values(pattern: re.Pattern[str], text: str) -> str:
+    """Masks what follows the group of each match, in any case.
+
+    It searches the text in lower case, since `re.I` makes these patterns several times slower.
+    """
+    lowered = text.replace("İ", "I").lower()  # that letter alone would become two
+    parts, start = [], 0
+    for found in pattern.finditer(lowered):
+        parts += text[start : found.end(found.lastindex or 0)], MASK
+        start = found.end()
+    return "".join(parts) + text[start:]
 
 
 def _mask_default(found: re.Match[str]) -> str:

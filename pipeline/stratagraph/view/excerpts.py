@@ -86,17 +86,18 @@ class SourceReader:
 
     def _names_used_in(self, file: Node) -> Iterable[str]:
         """The graph's routes, URLs, topics, tables and statements that a file's code has."""
-        for symbol in (file, *self._graph.symbols_in(file.path or "")):
-            for node in self._graph.sources(symbol, *_NAMING_EDGES):
-                yield node.name
-                yield node.props.get("text") or ""
+        graph = self._graph
+        code = [node.id for node in (file, *graph.symbols_in(file.path or ""))]
+        for node in graph.load({edge.src for edge in graph.edges_into(code, _NAMING_EDGES)}):
+            yield node.name
+            yield node.props.get("text") or ""
 
 
 _NAMING_EDGES = ("TRIGGERS", "CALLED_BY", "QUERIED_BY", "PUBLISHED_BY", "SUBSCRIBED_BY")
 
 
 def _words_in(texts: Iterable[str]) -> set[str]:
-    return {word.lower() for text in texts for word in _WORD.findall(text)}
+    return set(map(str.lower, _WORD.findall(" ".join(texts))))
 
 
 def _spells_only(piece: Piece, known: set[str]) -> bool:

@@ -28,8 +28,8 @@ def possible_breaks(edits: Edits, known: Sequence[Break]) -> list[Break]:
     kept: set[Lost] = set()
     users: dict[Lost, dict[str, End]] = defaultdict(dict)
     for file, each in _files_that_may_spell(edits, lost):
-        for index, line in enumerate(file.lines):
-            if not each.pattern.search(line):
+        for index in file.lines_with(each.words):
+            if not each.pattern.search(file.lines[index]):
                 continue
             if each.is_kept(file, index):
                 kept.add(each)

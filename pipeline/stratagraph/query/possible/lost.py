@@ -17,7 +17,7 @@ class Lost:
         self.name, self.provider = name, provider
         self.pattern = re.compile(pattern)
         self.words = set(words) or {max(re.findall(r"\w+", name), key=len, default=name)}
-        """A file that spells it has one of these as a whole word."""
+        """A line that spells it has one of these as a whole word."""
 
     def is_kept(self, file: TextFile, index: int) -> bool:
         """Whether a line that `pattern` fits still provides it, so that nothing is lost."""

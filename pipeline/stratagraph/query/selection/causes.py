@@ -6,7 +6,6 @@ A Type counts as run where an object of it may exist, and a File where it is loa
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -47,7 +46,7 @@ class CauseFinder:
     def __init__(self, graph: Graph, suite: Suite) -> None:
         self.graph, self.suite = graph, suite
         self.usage = Usage(graph)
-        self._prefixes: dict[int, set[str]] = {}
+        self._is_picked: dict[tuple[int, str], bool] = {}
         self._has_foreign_base: dict[int, bool] = {}
 
     def read_through(self, graph: Graph) -> None:
@@ -124,23 +123,23 @@ class CauseFinder:
             root
         ):
             return True
-        if traits.is_duck_typed and node.name.partition("_")[0] in self._families(owner):
+        if traits.is_duck_typed and self._is_picked_by_prefix(node, owner):
             return True
         if props["visibility"] == "private" and not traits.has_no_access_control:
             return False
         is_marked = traits.marks_overrides
         return not is_marked and self._extends_library(owner)
 
-    def _families(self, type_: Node) -> set[str]:
-        """The prefixes by which its methods may be picked, as in `getattr(self, "visit_" + kind)`:
-        those that several have which nothing calls.
-        """
-        if type_.id not in self._prefixes:
-            methods = [m for m in self.graph.targets(type_, "HAS_METHOD") if "_" in m.name[1:]]
-            self.usage.load(methods)
-            idle = Counter(m.name.partition("_")[0] for m in methods if not self.usage.users(m.id))
-            self._prefixes[type_.id] = {prefix for prefix, n in idle.items() if prefix and n > 2}
-        return self._prefixes[type_.id]
+    def _is_picked_by_prefix(self, method: Node, type_: Node) -> bool:
+        """As in `getattr(self, "visit_" + kind)`: several with its prefix have no callers."""
+        prefix = method.name.partition("_")[0]
+        if not prefix:
+            return False
+        if (type_.id, prefix) not in self._is_picked:
+            alike = self.usage.methods_starting(type_.id, f"{prefix}_")
+            idle = [each for each in alike if not self.usage.users(each)] if len(alike) > 2 else []
+            self._is_picked[type_.id, prefix] = len(idle) > 2
+        return self._is_picked[type_.id, prefix]
 
     def _is_given_to_library(self, method: Node) -> bool:
         """By an annotation from outside. One of the repository's own shows as a call."""

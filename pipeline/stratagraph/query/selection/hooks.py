@@ -22,7 +22,7 @@ _BASE = re.compile(r"(?:\b(?:extends|implements)\b| < |[,:(])\s*(?![\w.]*\.\s*[,
 
 
 def is_registered(node: Node, ignored: Iterable[str] = ()) -> bool:
-    if '"annotations":[]' in node.props_json:
+    if not node.is_annotated:
         return False
     return bool(set(node.props.get("annotations") or ()).difference(_INERT, ignored))
 

@@ -22,6 +22,8 @@ ON dst = wanted.value WHERE CASE kind
     WHEN 'IMPORTS' THEN props != '{"when":"types"}'
     ELSE 1
 END"""
+_METHODS = """SELECT id, name FROM edges CROSS JOIN nodes ON id = dst
+WHERE src = ? AND edges.kind = 'HAS_METHOD'"""
 
 
 class Usage:
@@ -31,6 +33,7 @@ class Usage:
         """The callers of each loaded name, where the target is not known."""
         self._users: dict[int, dict[int, str]] = {}
         self._owners: dict[int, int] = {}
+        self._methods: dict[int, list[tuple[int, str]]] = {}
         self._variables: dict[int, list[Node]] = {}
 
     def users(self, node: int) -> dict[int, str]:
@@ -47,6 +50,11 @@ class Usage:
             holders = self._variables_from(owner.id, node.line or 0)
             return holders[0] if holders else owner
         return owner
+
+    def methods_starting(self, type_: int, prefix: str) -> list[int]:
+        if type_ not in self._methods:
+            self._methods[type_] = self.graph.connection.execute(_METHODS, (type_,)).fetchall()
+        return [method for method, name in self._methods[type_] if name.startswith(prefix)]
 
     def load(self, nodes: list[Node]) -> None:
         """Those nodes and their owners, so that no later question about them needs a statement."""
