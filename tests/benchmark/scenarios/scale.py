@@ -30,9 +30,8 @@ class FirstCopy:
 
 
 def run(bench):
-    bench.strata.update()
     files, root = bench.repository.files(), bench.scratch / "monorepo"
-    copies = -(-SMALL_SOURCE_FILES // source_files(bench.strata))
+    copies = copies_in_small(bench)
     strata, small = Strata(bench.strata.executable, root), None
     try:
         for numbers in (range(copies), range(copies, FACTOR * copies)):
@@ -50,6 +49,11 @@ def run(bench):
                 yield Result(f"{size}: {case}", measured.figures)
     finally:
         shutil.rmtree(root, ignore_errors=True)
+
+
+def copies_in_small(bench):
+    bench.strata.update()
+    return -(-SMALL_SOURCE_FILES // source_files(bench.strata))
 
 
 def tight_scan(strata):

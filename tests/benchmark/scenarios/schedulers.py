@@ -5,6 +5,8 @@ import subprocess
 from contextlib import closing, contextmanager
 from hashlib import sha256
 
+import psutil
+
 from stratagraph.store.database import open_reader
 
 from ..bench import Result
@@ -13,7 +15,7 @@ from ..process import BenchmarkError
 
 def run(bench):
     graphs = set()
-    with local_cluster(bench.strata) as address:
+    with local_cluster(bench.strata) as (_, address):
         for scheduler in ("synchronous", "processes", address):
             shutil.rmtree(bench.strata.root / ".strata", ignore_errors=True)
             figures = bench.strata.run("scan", "--scheduler", scheduler).figures
@@ -26,11 +28,12 @@ def run(bench):
 
 
 @contextmanager
-def local_cluster(strata):
-    command = [strata.executable, "cluster", "--port", "0", "--dashboard-port", "0"]
+def local_cluster(strata, *options):
+    """Its process, which is the scheduler, and its address."""
+    command = [strata.executable, "cluster", "--port", "0", "--dashboard-port", "0", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as cluster:
         try:
-            yield cluster.stdout.readline().split()[-1]
+            yield psutil.Process(cluster.pid), cluster.stdout.readline().split()[-1]
         finally:
             cluster.terminate()
 
