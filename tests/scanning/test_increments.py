@@ -3,12 +3,14 @@
 import os
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import pytest
 
 from graphs import read_graph, write_files
 from stratagraph.errors import StrataError
+from stratagraph.execution import budget
 from stratagraph.physical.worktree import WorkTree
 from stratagraph.scanning import services
 from stratagraph.scanning.options import LAYERS, ScanOptions
@@ -191,7 +193,8 @@ def test_a_path_through_a_link_to_the_root(shop, tmp_path):
 
 
 @pytest.mark.parametrize("rewrites", [1, 100])
-def test_a_file_that_changes_while_it_is_read(shop, rewrites, tmp_path_factory):
+def test_a_file_that_changes_while_it_is_read(shop, rewrites, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(budget, "HELD_BYTES", 0)  # as in a large repository
     # On disk, since a forked process may do the reading.
     versions = tmp_path_factory.mktemp("versions")
     write_files(versions, {f"{n}.py": f"def version{n}():\n    pass\n" for n in range(rewrites)})
@@ -210,6 +213,18 @@ def test_a_file_that_changes_while_it_is_read(shop, rewrites, tmp_path_factory):
     assert holds(shop, "main.py::version0") == is_still
     warm.scan()
     assert_exact(shop)
+
+
+def test_a_source_file_is_read_once(shop, monkeypatch):
+    opened, real_open = Counter(), os.open
+
+    def counting(path, *arguments, **options):
+        opened[path] += 1
+        return real_open(path, *arguments, **options)
+
+    monkeypatch.setattr(os, "open", counting)
+    indexer(shop).scan(options=ScanOptions(scheduler="synchronous"))
+    assert opened[str(shop / "main.py")] == 1
 
 
 def test_progress_events_and_the_log_of_changes(shop):

@@ -19,7 +19,7 @@ from stratagraph.errors import StrataError, UnusableIndex
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.tables import PARTITIONS, table_of_found
 from stratagraph.model.ids import SLOT_BITS, SLOT_MASK, file_id, last_id
-from stratagraph.model.links import EDGES, LINK_NUMBERS
+from stratagraph.model.links import COMMON_KINDS, EDGES, LINK_NUMBERS
 from stratagraph.model.partitions import SCHEMAS, columns_of
 
 R = TypeVar("R")
@@ -158,11 +158,9 @@ def _with_sources(path: Path) -> dict[str, str]:
 
 
 def _with_constants(text: str) -> str:
-    edges = ", ".join(
-        f"({link}, {_quoted(kind)}, {variant}, {_quoted(props)})"
-        for link, (kind, variant, props) in EDGES.items()
-    )
-    constants = {**LINK_NUMBERS, "SLOT_BITS": SLOT_BITS, "SLOT_MASK": SLOT_MASK, "edges": edges}
+    kinds = [COMMON_KINDS.index(EDGES[link][0]) for link in range(len(EDGES))]
+    ids = {"SLOT_BITS": SLOT_BITS, "SLOT_MASK": SLOT_MASK}
+    constants = {**LINK_NUMBERS, **ids, "kind_by_link": kinds}
     return re.sub(r"\$(\w+)", lambda found: str(constants.get(found[1], found[0])), text)
 
 

@@ -1,7 +1,6 @@
 -- The edges out of the evaluated files: their outline, and their pending edges whose target exists.
 -- The names in capitals after a dollar sign are those of model.links.Link.
 WITH
-kinds(link, kind, variant, props) AS (VALUES $edges),
 own AS MATERIALIZED (
     SELECT id, parent, shape, line FROM symbols
     WHERE id BETWEEN $low AND $high AND (id >> $SLOT_BITS) IN ($files)
@@ -42,5 +41,5 @@ bound AS (
     FROM own member JOIN own type ON type.id = member.parent
     WHERE type.shape >= 3 AND member.shape IN (1, 2)
 )
-SELECT src, kind, dst, variant, line, props FROM bound JOIN kinds USING (link)
-ORDER BY src, kind, dst, variant
+SELECT src, link::UTINYINT, dst, line FROM bound
+ORDER BY src, $kind_by_link[link + 1]::UTINYINT, dst

@@ -15,7 +15,9 @@ WORKER_BYTES, WORKER_BYTES_PER_FILE = 60 * MB, 1500  # before it has loaded any 
 LEAST_ROOM = 80 * MB  # for a worker's trees or facts
 TREE_BYTES_PER_BYTE = 300  # of the densest source; most takes 35
 JOINED_BYTES_PER_FILE = 100_000
+HELD_BYTES = 64 * MB  # of source, from its hashing to its parsing
 FILES_PER_JOIN = 3000  # bounds the rows that are in memory on their way to SQLite
+ENOUGH_TASKS, MOST_TASK_GROWTH = 160, 4
 
 
 class Budget:
@@ -24,6 +26,7 @@ class Budget:
         self.cache_bytes, self.files_per_join = CACHE_BYTES, FILES_PER_JOIN
         self.workers: int | None = None  # the most that fit
         self.join_bytes: int | None = None
+        self.held_bytes = 0 if limit else HELD_BYTES
         if limit is None:
             return
         scanner = SCANNER_BYTES + SCANNER_BYTES_PER_FILE * files
@@ -45,6 +48,12 @@ class Budget:
         if self.workers is None:
             return DEFAULT_PACKED_BYTES
         return packed_bytes_in(self._spare // max(1, min(workers, self.workers)) - self._worker)
+
+    def task_bytes(self, least: int, total: int) -> int:
+        """How much source a task gets. Each task has a fixed cost, above all on a cluster."""
+        if self.limit:
+            return least
+        return min(max(least, total // ENOUGH_TASKS), MOST_TASK_GROWTH * least)
 
     def is_tight_for(self, needed: int) -> bool:
         """Then the work goes to a process, which can be watched, and gives all its memory back."""

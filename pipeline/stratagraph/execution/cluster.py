@@ -59,7 +59,7 @@ class Cluster:
         with suppress(OSError):
             _within(2 * CLOSE_SECONDS, lambda: self._client.close(timeout=CLOSE_SECONDS))
 
-    def run(self, job: Job, deliver: Callable[[Any, Any], None]) -> None:
+    def run(self, job: Job, deliver: Callable[[int, Any], None]) -> None:
         ticket = Ticket(f"0{os.urandom(8).hex()}", version(), job.needs_numpy)
         running: dict[Future[Any], tuple[int, str]] = {}  # with its batch's number and its worker
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
@@ -105,7 +105,7 @@ class Cluster:
                 with self._explained():
                     future, result = next_result()
                     future.release()
-                deliver(job.batches[running.pop(future)[0]], result)
+                deliver(running.pop(future)[0], result)
 
     def _publish(self, job: Job, ticket: Ticket) -> list[Future[Any]]:
         """As tasks, since scattered data is lost with the workers that hold it."""

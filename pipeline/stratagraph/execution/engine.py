@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from stratagraph.errors import StrataError
 from stratagraph.execution.budget import Budget
 from stratagraph.execution.interpreter import run_on_large_stack
-from stratagraph.execution.jobs import Job
+from stratagraph.execution.jobs import InOrder, Job
 from stratagraph.execution.pool import Pool, can_fork
 from stratagraph.execution.worker import CRASHED
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 LOCAL_SCHEDULERS = (None, "synchronous", "processes")
 MOST_CRASHING_FILES = 20  # past this, it is not the files' fault
 
-Deliver = Callable[[Any, Any], None]  # gets a batch and its result
+Deliver = Callable[[int, Any], None]  # gets a batch's number and its result
 
 
 class Engine:
@@ -89,57 +91,76 @@ class Engine:
             return []
         crashed = []
 
-        def deliver(batch: Any, result: Any) -> None:
+        def take(number: int, result: Any) -> None:
             if result == CRASHED:
-                crashed.append(batch)
+                crashed.append(job.batches[number])
             else:
                 job.sink(result)
 
+        deliver = InOrder(take) if job.in_order and not self._budget.limit else take
         if self._cluster is not None and not job.needs_source:
             self._cluster.run(job, deliver)
-        elif size := self.processes(job):
-            with closing(Pool(job, size, self._budget.limit)) as pool:
-                _schedule(job, pool.run, deliver, pool.submit, len(job.batches), pool.make_room)
-        else:
-            in_scanner = partial(_in_scanner, job)
-            _schedule(job, in_scanner, deliver, _run_now, 1, lambda: None)
+            return crashed
+        size = self.processes(job)
+        with closing(Pool(job, size, self._budget.limit) if size else _InScanner(job)) as executor:
+            # As after an edit, where importing Dask would outlast the work.
+            if size <= 1 and (len(job.batches) == 1 or not (job.is_large or self.scheduler)):
+                _run_in_turn(job, executor, deliver)
+            else:
+                _schedule(job, executor, deliver)
         return crashed
 
 
-def _in_scanner(job: Job, batch: Any) -> Any:
-    return run_on_large_stack(job.function, job.shared, job.supply(batch))
+class _InScanner:
+    """In place of a Pool."""
+
+    at_once = 1
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        done: Future[Any] = Future()
+        done.set_result(function(*arguments))
+        return done
+
+    def run(self, batch: Any) -> Any:
+        return run_on_large_stack(self._job.function, self._job.shared, self._job.supply(batch))
+
+    def make_room(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
 
 
-def _run_now(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-    done: Future[Any] = Future()
-    done.set_result(function(*arguments))
-    return done
+def _run_in_turn(job: Job, executor: Pool | _InScanner, deliver: Deliver) -> None:
+    futures = (executor.submit(executor.run, batch) for batch in job.batches)
+    started = deque(islice(futures, executor.at_once))
+    for number in range(len(job.batches)):
+        deliver(number, (started.popleft() if started else next(futures)).result())
+        executor.make_room()
 
 
-def _schedule(
-    job: Job,
-    function: Callable[[Any], Any],
-    deliver: Deliver,
-    submit: Any,
-    at_once: int,
-    delivered: Callable[[], None],
-) -> None:
-    if len(job.batches) == 1:  # as after an edit, where importing Dask would outlast the work
-        deliver(job.batches[0], submit(function, job.batches[0]).result())
-        return
+def _schedule(job: Job, executor: Pool | _InScanner, deliver: Deliver) -> None:
     from dask.local import get_async
     from dask.task_spec import Task
 
     def finished(key: Any, box: list[Any], *_: Any) -> None:
         # Emptied, or the scheduler would keep every result to the end.
-        deliver(batches[key], box.pop())
-        delivered()
+        deliver(numbers[key], box.pop())
+        executor.make_room()
 
     # Of a flat graph, Dask starts first the key that is last as text.
-    batches = {f"{job.layer}-{n:09}": batch for n, batch in enumerate(reversed(job.batches))}
-    graph = {key: Task(key, partial(_boxed, function, batch)) for key, batch in batches.items()}
+    last = len(job.batches) - 1
+    numbers = {f"{job.layer}-{n:09}": last - n for n in range(last + 1)}
+    graph = {
+        key: Task(key, partial(_boxed, executor.run, job.batches[number]))
+        for key, number in numbers.items()
+    }
     callbacks = [(None, None, None, finished, None)]
-    get_async(submit, at_once, graph, list(graph), callbacks=callbacks, chunksize=1)
+    submit: Any = executor.submit
+    get_async(submit, executor.at_once, graph, list(graph), callbacks=callbacks, chunksize=1)
 
 
 def _boxed(function: Callable[[Any], Any], batch: Any) -> list[Any]:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
+MOST_HELD_RESULTS = 24
+
 
 class Job(NamedTuple):
     """`function(shared, batch)` for each batch. All the other functions run in the scanner."""
@@ -23,6 +25,7 @@ class Job(NamedTuple):
     needs_numpy: bool = False
     memory: int = 0  # about the most that it would take in one process
     neighbours_share: bool = False  # a worker is quicker at the batch after the one it has done
+    in_order: bool = False  # its results are cheaper to write in the order of their batches
     prepare: Callable[[], None] = lambda: None  # loads what every forked worker would
     supply: Callable[[Any], Any] = lambda batch: batch  # adds the bulky parts, just in time
     answer: Callable[[Any], Any] = lambda question: None  # what a task `ask`s
@@ -40,6 +43,24 @@ def batched(items: Iterable[T], weight: Callable[[T], int], limit: int) -> list[
         batches[-1].append(item)
         load += weight(item)
     return batches
+
+
+class InOrder:
+    """Passes results on in the order of their batches, unless that would hold too many back."""
+
+    def __init__(self, sink: Callable[[int, Any], None]) -> None:
+        self._sink = sink
+        self._held: dict[int, Any] = {}
+        self._next = 0
+
+    def __call__(self, number: int, result: Any) -> None:
+        self._held[number] = result
+        while self._held:
+            first = min(self._held)
+            if first > self._next and len(self._held) <= MOST_HELD_RESULTS:
+                return
+            self._next = max(self._next, first + 1)
+            self._sink(first, self._held.pop(first))
 
 
 class Shares:

@@ -25,6 +25,7 @@ class Pool:
 
     def __init__(self, job: Job, size: int, memory_limit: int | None) -> None:
         self._job = job
+        self.at_once = len(job.batches)
         self._shares = Shares(len(job.batches), job.neighbours_share)
         self._tasks: list[tuple[Future[Any], Callable[[], Any]]] = []
         # Twice as many as workers, so that none idles while the writer is busy.

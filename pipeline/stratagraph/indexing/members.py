@@ -14,7 +14,7 @@ from stratagraph.errors import StrataError
 from stratagraph.execution.interpreter import allow_open_repositories
 from stratagraph.physical.commit import CommitTree
 from stratagraph.physical.git import open_repository
-from stratagraph.physical.source import Content, Source, Survey
+from stratagraph.physical.source import Content, Keep, Source, Survey
 from stratagraph.physical.worktree import WorkTree
 from stratagraph.settings import SETTINGS_FILE
 from stratagraph.store.members import MemberRecord, kept_files
@@ -45,8 +45,8 @@ class RecordedMember:
             raise StrataError("the index must be built anew, and its last good files are gone")
         return self._original.survey(stamps)
 
-    def measure(self, paths: Sequence[str]) -> list[Content]:
-        return self._original.measure(paths)
+    def measure(self, paths: Sequence[str], keep: Keep | None = None) -> list[Content]:
+        return self._original.measure(paths, keep)
 
     def read(self, path: str) -> bytes:
         if path in self._kept:

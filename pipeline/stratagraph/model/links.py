@@ -39,6 +39,12 @@ LINK_NUMBERS: Final[dict[str, int]] = {
     name: number for name, number in vars(Link).items() if name.isupper()
 }
 
+# The most common kinds of edge. A node's edges are stored, and load quickest, in this order.
+COMMON_KINDS: Final = (
+    *("CONTAINS", "DECLARED_IN", "CALLS", "REFERENCES", "HAS_METHOD", "USES_TYPE", "HAS_MEMBER"),
+    *("MAY_CALL", "IMPORTS", "INHERITS", "OVERRIDES", "IMPLEMENTS", "USES_PACKAGE"),
+)
+
 # The edge's kind, its variant and its properties. Two nodes have one edge of each kind and variant.
 EDGES: Final = {
     Link.CALL_BY_NAME: ("CALLS", 0, '{"via":"name"}'),

@@ -10,13 +10,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from stratagraph.model.rows import NodeRow
+from stratagraph.model.rows import PROPS_PIECES, NodeRow
 
 _ID, _INT, _TEXT, _FLAG = pa.int64(), pa.int32(), pa.string(), pa.bool_()
 _NODE_TYPES = {"id": _ID, "line": _INT, "end_line": _INT}
+_NODE_COLUMNS = (*NodeRow._fields[:-1], *PROPS_PIECES)
 
 SCHEMAS = {
-    "nodes": pa.schema({name: _NODE_TYPES.get(name, _TEXT) for name in NodeRow._fields}),
+    "nodes": pa.schema({name: _NODE_TYPES.get(name, _TEXT) for name in _NODE_COLUMNS}),
     # A source file and its symbols. `scope` numbers the file's family and project. `least` and
     # `most` are how many arguments a method takes, and are null for what is no method.
     "symbols": pa.schema(

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 _encode = msgspec.json.Encoder().encode
+# Laid end to end, these are a node's props. Many symbols have the same head and middle.
+PROPS_PIECES = ("head", "signature", "middle", "tail")
 
 
 class NodeRow(NamedTuple):

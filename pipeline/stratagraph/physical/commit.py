@@ -24,7 +24,7 @@ from stratagraph.physical.git import is_partial_clone, open_repository, resolve_
 from stratagraph.physical.ledger import GIT_KEY, UNSETTLED, Ledger
 from stratagraph.physical.names import ancestors, escape, outermost, parent
 from stratagraph.physical.policy import Policy, digest, is_skipped_folder
-from stratagraph.physical.source import Content, GitState, Survey
+from stratagraph.physical.source import MAX_PARSED_BYTES, Content, GitState, Keep, Survey
 from stratagraph.physical.submodules import OpenCommit
 
 
@@ -78,7 +78,7 @@ class CommitTree:
             raise self._unreadable(error) from error
         return ledger.survey(GitState(self.branch, self.commit))
 
-    def measure(self, paths: Sequence[str]) -> list[Content]:
+    def measure(self, paths: Sequence[str], keep: Keep | None = None) -> list[Content]:
         contents = []
         for path in paths:
             try:
@@ -87,7 +87,10 @@ class CommitTree:
                 if entry and stat.S_ISLNK(entry.mode):
                     contents.append(without_content(path, problem))
                 else:
-                    contents.append(measure_chunks(path, [self.read(path)], problem))
+                    data = self.read(path)
+                    contents.append(measure_chunks(path, [data], problem))
+                    if keep and len(data) <= MAX_PARSED_BYTES:
+                        keep(path, data)
             except _MissingObject as error:
                 raise self._unreadable(error) from error
             except OSError as error:

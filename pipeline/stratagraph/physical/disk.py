@@ -9,11 +9,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import takewhile
 from pathlib import Path
 
 from stratagraph.physical.ledger import UNSETTLED
-from stratagraph.physical.names import ancestors, escape, on_disk
+from stratagraph.physical.names import escape, on_disk, parent
 
 ABSENT = "-"
 GONE = (FileNotFoundError, NotADirectoryError)
@@ -26,7 +25,8 @@ _READ_FLAGS = os.O_RDONLY | sum(
 
 
 def signature(status: os.stat_result) -> str:
-    return f"{status.st_size}:{status.st_ino}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    """Numbers hash alike in every process, and one is quicker to spell and to store than four."""
+    return hex(hash((status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)))
 
 
 class Disk:
@@ -99,17 +99,19 @@ def checked_path(base: str, path: str, real_folders: set[str]) -> str:
     parts = path.replace(os.sep, "/").split("/")
     if "" in parts or ".." in parts or "\0" in path or os.path.splitdrive(path)[0]:
         raise OSError(errno.EINVAL, "not a path inside the root", path)
-    unchecked = list(takewhile(lambda up: up and up not in real_folders, ancestors(path)))
-    for folder in unchecked:
+    unchecked, folder = [], parent(path)
+    while folder and folder not in real_folders:
         if not stat.S_ISDIR(os.lstat(on_disk(base, folder[:-1])).st_mode):
             raise OSError(errno.ENOTDIR, "it lies behind a link", path)
+        unchecked.append(folder)
+        folder = parent(folder)
     real_folders.update(unchecked)
     return on_disk(base, path)
 
 
-def read_chunks(path: str) -> Iterator[bytes]:
+def read_chunks(path: str, status: os.stat_result | None = None) -> Iterator[bytes]:
     """A regular file's bytes. A link, a FIFO or a device raises OSError without being opened."""
-    status = os.lstat(path)
+    status = status or os.lstat(path)
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "not a regular file", path)
     descriptor = os.open(path, _READ_FLAGS)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from stratagraph.model.ids import file_id
+from stratagraph.model.languages import Language
 from stratagraph.model.rows import EdgeRow, NodeRow, global_id, global_node, to_json
-from stratagraph.physical.source import GitState
+from stratagraph.physical.source import Content, GitState
 
 TOP_KINDS = ("FilesStructure", "GitSettings")
 
 
+@lru_cache(maxsize=1024)  # each of its files asks
 def folder_id(folder: str) -> int:
     return global_id(f"Folder:{folder or '.'}")
 
@@ -23,8 +27,21 @@ def contained(path: str, node: int) -> EdgeRow:
 
 
 def file_node(
-    path: str, number: int, language: str | None, project: str | None, **props: object
+    content: Content,
+    number: int,
+    language: Language | None,
+    project: str | None,
+    is_bundle: bool = False,
 ) -> NodeRow:
+    path = content.path
+    props = {
+        "sha256": content.sha256,
+        "lines": content.lines,
+        "size": content.size,
+        "is_test": language is not None and language.is_test(path),
+    }
+    if is_bundle:
+        props["is_bundle"] = True
     # A bare path is the key, unless it could be taken for a symbol's or another kind's.
     key = f"File:{path.replace(':', '%3A')}" if ":" in path else path
     name = path.rpartition("/")[2]
@@ -37,7 +54,7 @@ def file_node(
         path,
         None,
         None,
-        language,
+        language.name if language else None,
         project,
         to_json(props),
     )

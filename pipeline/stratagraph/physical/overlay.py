@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from stratagraph.physical.ledger import UNSETTLED, Ledger
 from stratagraph.physical.names import ancestors, lies_in
-from stratagraph.physical.source import Content, Source, Survey
+from stratagraph.physical.source import Content, Keep, Source, Survey
 
 
 class Overlay:
@@ -34,8 +34,8 @@ class Overlay:
             ledger.put_file(path, stamp or UNSETTLED)
         return ledger.survey(self._git)
 
-    def measure(self, paths: Sequence[str]) -> list[Content]:
-        return [self._holder(path).measure([path])[0] for path in paths]
+    def measure(self, paths: Sequence[str], keep: Keep | None = None) -> list[Content]:
+        return [self._holder(path).measure([path], keep)[0] for path in paths]
 
     def read(self, path: str) -> bytes:
         return self._holder(path).read(path)

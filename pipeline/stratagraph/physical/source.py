@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 MAX_PARSED_BYTES = 8 * 1024 * 1024
+
+Keep = Callable[[str, bytes], None]  # takes a path and its bytes
 
 
 class GitState(NamedTuple):
@@ -38,7 +40,8 @@ class Source(Protocol):
     def survey(self, stamps: Mapping[str, str], within: Sequence[str] = ()) -> Survey:
         """Compare with `stamps`, reading no content. `within` limits that to some paths."""
 
-    def measure(self, paths: Sequence[str]) -> list[Content]: ...
+    def measure(self, paths: Sequence[str], keep: Keep | None = None) -> list[Content]:
+        """`keep` is offered the bytes of each file that is small enough to be parsed."""
 
     def read(self, path: str) -> bytes:
         """A file's bytes. Raises OSError, also for a link or a path that leaves the root."""

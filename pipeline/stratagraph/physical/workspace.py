@@ -7,11 +7,12 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from stratagraph.errors import StrataError
-from stratagraph.physical.source import Content, Source, Survey
+from stratagraph.physical.source import Content, Keep, Source, Survey
 from stratagraph.settings import SETTINGS_FILE, read_settings
 
 _FILES = "\0file/"  # starts the stamps that list the files, so that a member's can be removed
@@ -56,11 +57,12 @@ class Workspace:
         whole.touched.sort()
         return whole
 
-    def measure(self, paths: Sequence[str]) -> list[Content]:
+    def measure(self, paths: Sequence[str], keep: Keep | None = None) -> list[Content]:
         contents = []
         for name, run in groupby(paths, lambda path: path.partition("/")[0]):
             with _blaming(name):
-                measured = self.members[name].measure([path.partition("/")[2] for path in run])
+                own = [path.partition("/")[2] for path in run]
+                measured = self.members[name].measure(own, keep and partial(_keep_in, name, keep))
             contents += [each._replace(path=f"{name}/{each.path}") for each in measured]
         return contents
 
@@ -81,6 +83,10 @@ class Workspace:
                     kept = merged.setdefault(key, [])
                     kept += [table for table in tables if table not in kept]
         return "\n".join(f"{key} = {_as_toml(kept)}" for key, kept in merged.items()).encode()
+
+
+def _keep_in(member: str, keep: Keep, path: str, data: bytes) -> None:
+    keep(f"{member}/{path}", data)
 
 
 def member_names(source: Source) -> list[str]:

@@ -28,7 +28,7 @@ from stratagraph.physical.disk import (
 from stratagraph.physical.folders import FolderStamp
 from stratagraph.physical.ledger import GIT_KEY, Ledger, is_folder
 from stratagraph.physical.names import ancestors, on_disk, outermost, parent
-from stratagraph.physical.source import Content, GitState, Survey
+from stratagraph.physical.source import MAX_PARSED_BYTES, Content, GitState, Keep, Survey
 
 if TYPE_CHECKING:
     from stratagraph.physical.walk import Walk
@@ -66,7 +66,7 @@ class WorkTree:
             comparison.compare_all()
         return comparison.ledger.survey(comparison.git_state())
 
-    def measure(self, paths: Sequence[str]) -> list[Content]:
+    def measure(self, paths: Sequence[str], keep: Keep | None = None) -> list[Content]:
         from stratagraph.physical.content import (
             NAME_PROBLEM,
             measure_chunks,
@@ -78,16 +78,21 @@ class WorkTree:
         for path in paths:
             try:
                 location = checked_path(self._base, path, self._real_folders)
-                mode = os.lstat(location).st_mode
-                if stat.S_ISDIR(mode):
+                status = os.lstat(location)
+                if stat.S_ISDIR(status.st_mode):
                     contents.append(without_content(path, "the folder cannot be read"))
                     continue
                 is_escaped = "\\x" in path and not os.fsencode(location).endswith(path.encode())
                 problem = NAME_PROBLEM if is_escaped else None
-                if stat.S_ISLNK(mode):
+                if stat.S_ISLNK(status.st_mode):
                     contents.append(without_content(path, problem))
-                else:
-                    contents.append(measure_chunks(path, read_chunks(location), problem))
+                    continue
+                chunks: Iterable[bytes] = read_chunks(location, status)
+                if keep and status.st_size <= MAX_PARSED_BYTES:
+                    data = b"".join(chunks)
+                    keep(path, data)
+                    chunks = [data]
+                contents.append(measure_chunks(path, chunks, problem))
             except OSError as error:
                 contents.append(unreadable(path, error))
         return contents

@@ -39,7 +39,7 @@ def bind_edges(
     tools.reporter.begin("binding", len(groups) + 1)
     for files in groups:
         among = {"links": files, "symbols": _linked_files(semantic, files)}
-        tools.graph.replace_file_edges(Origin.LINKS, files, joins.run("links", files, among))
+        tools.graph.replace_links(files, joins.run("links", files, among))
         tools.reporter.advance()
     tools.segments.discard("links")
     # A change of projects changes who sees whom, and so any join.
@@ -73,7 +73,7 @@ def _bind_unresolved(
     # Each of these joins reads every symbol, and gives few rows.
     for files in _groups(tools, guessing, times=10):
         guesses = joins.run("may_call", files, {"unresolved": files}, visibility=visibility)
-        tools.graph.replace_file_edges(Origin.GUESSES, files, guesses)
+        tools.graph.replace_guesses(files, guesses)
 
 
 def _bind_method_sets(tools: Tools, layout: Layout, joins: Joins) -> None:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from stratagraph.execution.jobs import Job, batched
+from stratagraph.model.languages import language_of
 from stratagraph.physical.source import Content, Source, Survey
 from stratagraph.scanning.tools import Tools
 from stratagraph.store.records import FileRecord
 
 FILES_PER_TASK = 1000
-FILES_WORTH_PROCESSES = 10_000
+FILES_WORTH_PROCESSES = 20_000
 
 
 class FileChanges(NamedTuple):
     changed: set[str]  # paths that are new, or whose content is
     added: set[str]
     removed: dict[str, FileRecord]
+    data: dict[str, bytes]  # of as many source files as fit, for layer 3 to take out
 
     def with_changed(self, paths: set[str]) -> FileChanges:
         return self._replace(changed=self.changed | paths)
@@ -33,14 +36,13 @@ def measure_files(tools: Tools, survey: Survey) -> FileChanges:
 
     batches = batched(survey.touched, lambda _: 1, FILES_PER_TASK)
     is_large = len(survey.touched) > FILES_WORTH_PROCESSES
-    tools.engine.run(
-        Job("physical", _measure, tools.source, batches, collect, is_large, needs_source=True)
-    )
+    held = _HeldData(tools.source, 0 if is_large else tools.budget.held_bytes)
+    tools.engine.run(Job("physical", _measure, held, batches, collect, is_large, needs_source=True))
     removed = {path: tools.files.pop(path) for path in survey.removed if path in tools.files}
     added = {content.path for content in contents if content.path not in tools.files}
-    changed = record_contents(tools, sorted(contents))
+    changed = record_contents(tools, _in_order_of_parsing(contents))
     tools.writer.set_meta(files=len(tools.files))
-    return FileChanges(changed, added, removed)
+    return FileChanges(changed, added, removed, held.data)
 
 
 def record_contents(tools: Tools, contents: list[Content]) -> set[str]:
@@ -59,5 +61,32 @@ def record_contents(tools: Tools, contents: list[Content]) -> set[str]:
     return changed
 
 
-def _measure(source: Source, paths: Sequence[str]) -> list[Content]:
-    return source.measure(paths)
+def _in_order_of_parsing(contents: list[Content]) -> list[Content]:
+    """Numbered so, files reach SQLite with rising ids, and fill its pages. Layer 3 takes copies
+    of one content together, and what it cannot parse is written after it.
+    """
+    copies: dict[str | None, list[Content]] = {}
+    others = []
+    for content in sorted(contents):
+        if language_of(content.path):
+            copies.setdefault(content.sha256, []).append(content)
+        else:
+            others.append(content)
+    return [*chain.from_iterable(copies.values()), *others]
+
+
+class _HeldData:
+    """Keeps source files as they are hashed, so that they need not be read again to be parsed."""
+
+    def __init__(self, source: Source, room: int) -> None:
+        self.source, self.room = source, room
+        self.data: dict[str, bytes] = {}
+
+    def keep(self, path: str, data: bytes) -> None:
+        if len(data) <= self.room and language_of(path):
+            self.data[path] = data
+            self.room -= len(data)
+
+
+def _measure(held: _HeldData, paths: Sequence[str]) -> list[Content]:
+    return held.source.measure(paths, held.keep if held.room else None)

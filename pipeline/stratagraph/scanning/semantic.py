@@ -74,8 +74,9 @@ def evaluate_files(tools: Tools, projects: Projects, syntax: Syntax) -> Semantic
         records.save_gaps(tools.writer, "semantic", evaluated.gaps)
         tools.reporter.advance(len(evaluated.reads))
 
-    batches = batched(paths, lambda path: tools.files[path].size + 200, BYTES_PER_TASK)
     size = sum(tools.files[path].size for path in paths)
+    task_bytes = tools.budget.task_bytes(BYTES_PER_TASK, size)
+    batches = batched(paths, lambda path: tools.files[path].size + 200, task_bytes)
     is_large, memory = size > BYTES_WORTH_PROCESSES, size * LOADED_PER_PACKED_BYTE
     with closing(FactReader(tools.writer.index)) as load:
         catalog = tools.catalog

@@ -23,6 +23,7 @@ from stratagraph.scanning.tools import Tools
 from stratagraph.semantic.catalog import published_by
 from stratagraph.store import records
 from stratagraph.store.facts import FactCache
+from stratagraph.store.reads import forget_reads
 from stratagraph.store.records import FileRecord
 from stratagraph.syntax.listing import Listing
 from stratagraph.syntax.symbols import Placement
@@ -31,7 +32,7 @@ from stratagraph.syntax.tasks import (
     Parsed,
     load_parsers,
     parse_batch,
-    read_content,
+    read_data,
     unparsed_file,
 )
 
@@ -58,11 +59,12 @@ def parse_files(tools: Tools, files: FileChanges, projects: Projects) -> Syntax:
         else:
             in_use = partial(records.uses_facts, tools.writer.connection)
             cache.trim(len(tools.catalog.listings), in_use)
-        parsing = _Parsing(tools, projects.layout, cache)
+        parsing = _Parsing(tools, projects.layout, cache, files.data)
         known = [tools.files[path] for path in replaced - files.added]
         parsing.rows.take_rows("symbols", {f.number for f in (*known, *files.removed.values())})
         parsing.drop(files.removed.values())
         saved_again = _parse_until_still(tools, parsing, sorted(replaced))
+        files.data.clear()
         cache.release(old.facts_key for old in parsing.old_listings.values() if old)
         cache.commit()
     return Syntax(parsing.old_listings, parsing.dropped, parsing.parsed, parsing.rows, saved_again)
@@ -86,8 +88,10 @@ def _parse_until_still(tools: Tools, parsing: _Parsing, paths: list[str]) -> set
 class _Parsing:
     """Parses files, and puts their symbols in place of the old ones in the index."""
 
-    def __init__(self, tools: Tools, layout: Layout, cache: FactCache) -> None:
-        self._tools, self._layout, self._cache = tools, layout, cache
+    def __init__(
+        self, tools: Tools, layout: Layout, cache: FactCache, data: dict[str, bytes]
+    ) -> None:
+        self._tools, self._layout, self._cache, self._data = tools, layout, cache, data
         self.rows = PartitionChanges(tools.segments, tools.writer.is_new)
         self.old_listings: dict[str, Listing | None] = {}
         self.dropped: set[int] = set()
@@ -98,31 +102,35 @@ class _Parsing:
         tools, cache, plan = self._tools, self._cache, self._plan(paths)
         changed_again: list[str] = []
         source = None if tools.engine.is_remote else tools.source
+        unparsed = {item.facts_key: item for item in plan if not cache.has(item.facts_key)}
 
-        def supply(batch: list[Parse]) -> list[Parse]:
-            batch = [item._replace(packed=cache.get(item.facts_key)) for item in batch]
-            if source is not None:
-                return batch
-            read = partial(read_content, tools.source)
-            return [item if item.packed else item._replace(data=read(item)) for item in batch]
+        def supplied(item: Parse) -> Parse:
+            if item.facts_key not in unparsed and (packed := cache.get(item.facts_key)):
+                return item._replace(packed=packed)
+            data = self._data.pop(item.content.path, None)
+            if data is None and source is None:
+                data = read_data(tools.source, item)
+            return item._replace(data=data)
 
         def write(parsed: Parsed) -> None:
             self._write(parsed)
             changed_again.extend(parsed.changed_again)
 
-        batches = batched(plan, lambda item: item.size + 200 * len(item.files), BYTES_PER_TASK)
-        unparsed = [item for item in plan if not cache.has(item.facts_key)]
+        sizes = [item.content.size for item in unparsed.values()]
+        task_bytes = tools.budget.task_bytes(BYTES_PER_TASK, sum(sizes))
+        batches = batched(plan, lambda item: item.content.size + 200 * len(item.files), task_bytes)
         job = Job(
             "syntax",
             parse_batch,
             source,
             batches,
             write,
-            is_large=sum(item.size for item in unparsed) > BYTES_WORTH_PROCESSES,
-            memory=TREE_BYTES_PER_BYTE * max((item.size for item in unparsed), default=0),
+            is_large=sum(sizes) > BYTES_WORTH_PROCESSES,
+            memory=TREE_BYTES_PER_BYTE * max(sizes, default=0),
             may_crash=bool(unparsed) and not tools.is_repeat,
-            supply=supply,
-            prepare=partial(load_parsers, {item.language.package for item in unparsed}),
+            in_order=True,
+            supply=lambda batch: list(map(supplied, batch)),
+            prepare=partial(load_parsers, {item.language.package for item in unparsed.values()}),
             give_up=unparsed_file,
         )
         tools.engine.run(job)
@@ -138,7 +146,8 @@ class _Parsing:
             tools.catalog.drop(old.path)
         numbers = {old.number for old in listed}
         self.dropped |= numbers
-        tools.graph.replace_file_nodes(numbers, [])
+        forget_reads(tools.writer, numbers)
+        tools.graph.remove_symbols(numbers)
 
     def _plan(self, paths: list[str]) -> list[Parse]:
         """One item for each distinct content. Files that cannot be parsed are listed instead."""
@@ -152,9 +161,9 @@ class _Parsing:
             if file.sha256 is None or _refusal(file):
                 unread[file] = _refusal(file) if file.sha256 else None
                 continue
-            key = f"{file.sha256[:40]} {language.id} {code_version()}"
+            key = f"{file.sha256[:32]} {language.id} {code_version()}"
             if key not in plan:
-                plan[key] = Parse(key, file.sha256, file.size, language, [])
+                plan[key] = Parse(key, file.content, language, [])
             project = self._layout.project_of(path, language.project_family)
             scope = scope_id(language.family, project.manifest if project else "")
             owner = self._layout.owner_of(path, language.project_family)

@@ -7,6 +7,7 @@ from functools import partial
 
 from stratagraph.model.ids import file_id
 from stratagraph.model.languages import language_of
+from stratagraph.model.rows import NodeRow
 from stratagraph.physical import nodes
 from stratagraph.physical.source import GitState
 from stratagraph.projects.layout import Layout
@@ -14,7 +15,7 @@ from stratagraph.projects.nodes import PROJECT_KINDS, project_rows
 from stratagraph.scanning.physical import FileChanges
 from stratagraph.scanning.projects import Projects
 from stratagraph.scanning.tools import Tools
-from stratagraph.store import reader, records
+from stratagraph.store import records
 from stratagraph.store.graph import Origin
 from stratagraph.store.records import FileRecord
 
@@ -23,12 +24,12 @@ def write_tree(tools: Tools, files: FileChanges, projects: Projects, git: GitSta
     graph = tools.graph
     records.forget_files(tools.writer, files.removed)
     records.save_files(tools.writer, [tools.files[path] for path in sorted(files.changed)])
-    bundles = reader.bundles(tools.writer.connection)
+    # Layer 3 has written the File of each one that it listed, together with its symbols.
+    unlisted = [
+        p for p in sorted(files.changed | projects.moved) if p not in tools.catalog.listings
+    ]
     graph.update_nodes(
-        [
-            _file_node(projects.layout, tools.files[path], path in bundles)
-            for path in sorted(files.changed | projects.moved)
-        ],
+        [_file_node(projects.layout, tools.files[path]) for path in unlisted],
         removed=[file_id(file.number) for file in files.removed.values()],
     )
     top_nodes, top_edges = nodes.top_rows(git)
@@ -72,17 +73,7 @@ def _folders_above(paths: Iterable[str]) -> list[str]:
     return sorted(found - {""})
 
 
-def _file_node(layout: Layout, file: FileRecord, is_bundle: bool) -> tuple[object, ...]:
+def _file_node(layout: Layout, file: FileRecord) -> NodeRow:
     language = language_of(file.path)
     project = layout.owner_of(file.path, language.project_family if language else None)
-    return nodes.file_node(
-        file.path,
-        file.number,
-        language.name if language else None,
-        project.name if project else None,
-        sha256=file.sha256,
-        lines=file.lines,
-        size=file.size,
-        is_test=language is not None and language.is_test(file.path),
-        **({"is_bundle": True} if is_bundle else {}),
-    )
+    return nodes.file_node(file.content, file.number, language, project.name if project else None)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from zlib import crc32
 
@@ -65,23 +65,21 @@ class FactCache:
         with self._getting:
             return _checked(self._connection, key)
 
-    def put(self, entries: Iterable[tuple[str, bytes]]) -> None:
+    def put(self, entries: Collection[tuple[str, bytes]]) -> None:
         """The facts come compressed."""
-        for key, stored in entries:
-            self._store(key, stored)
-            self._enqueue(key, len(stored))
+        self._store(entries)
+        self._enqueue([(key, len(stored)) for key, stored in entries])
 
     def compress_all(self) -> None:
         """For the cache of an index of format 1."""
         for (key,) in self._run("SELECT key FROM facts").fetchall():
             if stored := self.get(key):
-                self._store(key, compressed(decompressed(stored)))
+                self._store([(key, compressed(decompressed(stored)))])
 
     def release(self, keys: Iterable[str]) -> None:
         """A file has stopped using each of these. Another may not have."""
-        for key in keys:
-            for (size,) in self._run("SELECT length(packed) FROM facts WHERE key = ?", (key,)):
-                self._enqueue(key, size)
+        query = "SELECT key, length(packed) FROM facts WHERE key = ?"
+        self._enqueue([row for key in keys for row in self._run(query, (key,))])
 
     def start_over(self, version: str) -> None:
         """For a graph that is built anew: no file uses anything, and other versions never will."""
@@ -100,12 +98,16 @@ class FactCache:
     def commit(self) -> None:
         self._run("COMMIT")
 
-    def _store(self, key: str, stored: bytes) -> None:
-        self._run("REPLACE INTO facts VALUES (?, ?, ?)", (key, crc32(stored), stored))
+    def _store(self, entries: Iterable[tuple[str, bytes]]) -> None:
+        rows = [(key, crc32(stored), stored) for key, stored in entries]
+        self._connection.executemany("REPLACE INTO facts VALUES (?, ?, ?)", rows)
 
-    def _enqueue(self, key: str, size: int) -> None:
-        self._end += size + ENTRY_BYTES
-        self._run("REPLACE INTO queue VALUES (?, ?)", (self._end, key))
+    def _enqueue(self, sizes: Iterable[tuple[str, int]]) -> None:
+        rows = []
+        for key, size in sizes:
+            self._end += size + ENTRY_BYTES
+            rows.append((self._end, key))
+        self._connection.executemany("REPLACE INTO queue VALUES (?, ?)", rows)
 
 
 class FactReader:

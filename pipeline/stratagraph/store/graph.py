@@ -8,14 +8,8 @@ from enum import IntEnum
 from typing import Any
 
 from stratagraph.model.ids import SLOT_BITS, SLOT_MASK, file_id, last_id
-from stratagraph.store.packing import (
-    EDGE_KIND,
-    EDGE_PROPS,
-    Columns,
-    NodePacker,
-    kind_code,
-    pack_edges,
-)
+from stratagraph.model.rows import PROPS_PIECES
+from stratagraph.store.packing import Columns, NodePacker, pack_edges, pack_links
 from stratagraph.store.writer import Writer
 
 Row = tuple[Any, ...]
@@ -23,11 +17,12 @@ Row = tuple[Any, ...]
 ROWS_PER_INSERT = 500
 GENERATIONS_LOGGED = 200
 MAX_CHANGES_LOGGED = 200_000
-_EDGE = f"src, {EDGE_KIND}, dst, variant, line, {EDGE_PROPS}"
+_EDGE = "src, kind_code, dst, variant, line, props_code"
 _IN_FILES = (
     "FROM json_each(?) f CROSS JOIN {} ON {} "
     f"BETWEEN f.value << {SLOT_BITS} AND (f.value << {SLOT_BITS}) + {SLOT_MASK}"
 )
+_FILES_NODES = f"SELECT nodes.* {_IN_FILES.format('nodes', 'nodes.id')}"
 
 
 class Origin(IntEnum):
@@ -70,18 +65,20 @@ class GraphWriter:
         self._growth["nodes"] += self._load("stored_nodes VALUES", self._packer.pack(columns))
 
     def insert_edges(self, origin: int, columns: Columns) -> None:
-        packed = pack_edges(columns)
-        self._growth["edges"] += self._load("stored_edges VALUES", packed, f", {origin:d}")
+        self._insert_packed_edges(origin, pack_edges(columns))
 
     def replace_file_nodes(self, files: Collection[int], columns: Columns) -> None:
-        """The symbols of those files. Their File nodes go through `update_nodes`."""
+        """All nodes of those files, in the columns of the partition: with props in pieces."""
         if self._writer.is_new:
-            self.insert_nodes(columns)
+            packed = self._packer.pack_pieces(columns)
+            self._growth["nodes"] += self._load("stored_nodes VALUES", packed)
         else:
-            query = (
-                f"SELECT nodes.* {_IN_FILES.format('nodes', 'nodes.id')} AND nodes.kind != 'File'"
-            )
-            self._merge_nodes(self._run(query, _list(files)), zip(*columns, strict=True))
+            props = map("".join, zip(*columns[-len(PROPS_PIECES) :], strict=True))
+            rows = zip(*columns[: -len(PROPS_PIECES)], props, strict=True)
+            self._merge_nodes(self._run(_FILES_NODES, _list(files)), rows)
+
+    def remove_symbols(self, files: Collection[int]) -> None:
+        self._merge_nodes(self._run(f"{_FILES_NODES} AND nodes.kind != 'File'", _list(files)), ())
 
     def update_nodes(self, rows: Collection[Row], removed: Iterable[int] = ()) -> None:
         ids = [] if self._writer.is_new else [*removed, *(row[0] for row in rows)]
@@ -92,19 +89,18 @@ class GraphWriter:
         query = "SELECT * FROM nodes WHERE id < 0 AND kind IN (SELECT value FROM json_each(?))"
         self._merge_nodes(self._run(query, _list(kinds)), rows)
 
-    def replace_file_edges(self, origin: Origin, files: Collection[int], columns: Columns) -> None:
-        """That step's edges out of those files."""
-        if self._writer.is_new:
-            self.insert_edges(origin, columns)
-        else:
-            query = (
-                f"SELECT {_EDGE} {_IN_FILES.format('stored_edges', 'src')} AND origin = {origin:d}"
-            )
-            self._merge_edges(origin, self._run(query, _list(files)), zip(*columns, strict=True))
+    def replace_links(self, files: Collection[int], columns: Columns) -> None:
+        """The edges that links out of those files stand for: src, link, dst and line."""
+        self._replace_packed_edges(Origin.LINKS, files, pack_links(columns))
+
+    def replace_guesses(self, files: Collection[int], columns: Columns) -> None:
+        self._replace_packed_edges(Origin.GUESSES, files, pack_edges(columns))
 
     def replace_edges(self, origin: Origin, rows: Iterable[Row]) -> None:
         query = f"SELECT {_EDGE} FROM stored_edges WHERE origin >= 10 AND origin = {origin:d}"
-        self._merge_edges(origin, () if self._writer.is_new else self._run(query), rows)
+        self._merge_edges(
+            origin, () if self._writer.is_new else self._run(query), _packed_edges(rows)
+        )
 
     def replace_edges_from(
         self, origin: Origin, sources: Iterable[int], rows: Iterable[Row]
@@ -113,10 +109,10 @@ class GraphWriter:
             f"SELECT {_EDGE} FROM stored_edges"
             f" WHERE src IN (SELECT value FROM json_each(?)) AND +origin = {origin:d}"
         )
-        self._merge_edges(origin, self._run(query, _list(sources)), rows)
+        self._merge_edges(origin, self._run(query, _list(sources)), _packed_edges(rows))
 
     def update_edges(self, origin: Origin, added: Iterable[Row], removed: Iterable[Row]) -> None:
-        self._merge_edges(origin, removed, added)
+        self._merge_edges(origin, _packed_edges(removed), _packed_edges(added))
 
     def move_nodes(self, kinds: Collection[str], path: str, lines: Mapping[int, int]) -> None:
         """Give new lines to the nodes that point into a file without being its symbols."""
@@ -176,20 +172,33 @@ class GraphWriter:
         gone, come = _difference(old, new)
         self._writer.delete("stored_nodes", "id", [row[0] for row in gone])
         self._growth["nodes"] -= len(gone)
-        self.insert_nodes(list(map(list, zip(*come, strict=True))))
+        self.insert_nodes(_columns(sorted(come)))
         if not self._writer.is_new:
             keys = {row[1] for row in (*gone, *come)}
             self._changed_keys |= keys
             self.nodes_changed += len(keys)
 
+    def _insert_packed_edges(self, origin: int, packed: Columns) -> None:
+        self._growth["edges"] += self._load("stored_edges VALUES", packed, f", {origin:d}")
+
+    def _replace_packed_edges(self, origin: Origin, files: Collection[int], new: Columns) -> None:
+        if self._writer.is_new:
+            self._insert_packed_edges(origin, new)
+        else:
+            query = (
+                f"SELECT {_EDGE} {_IN_FILES.format('stored_edges', 'src')} AND origin = {origin:d}"
+            )
+            self._merge_edges(origin, self._run(query, _list(files)), zip(*new, strict=True))
+
     def _merge_edges(self, origin: Origin, old: Iterable[Row], new: Iterable[Row]) -> None:
+        """Both come packed."""
         gone, come = _difference(old, new)
         self._run_many(
             "DELETE FROM stored_edges WHERE src = ? AND kind_code = ? AND dst = ? AND variant = ?",
-            [(src, kind_code(kind), dst, variant) for src, kind, dst, variant, *_ in gone],
+            [edge[:4] for edge in gone],
         )
         self._growth["edges"] -= len(gone)
-        self.insert_edges(origin, list(map(list, zip(*come, strict=True))))
+        self._insert_packed_edges(origin, _columns(come))
         if not self._writer.is_new:
             changed = {row[:4] for row in (*gone, *come)}
             self._changed_sources.update(edge[0] for edge in changed)
@@ -217,6 +226,14 @@ class GraphWriter:
 def _difference(old: Iterable[Row], new: Iterable[Row]) -> tuple[list[Row], list[Row]]:
     before, after = dict.fromkeys(old), dict.fromkeys(new)
     return [row for row in before if row not in after], [row for row in after if row not in before]
+
+
+def _columns(rows: Iterable[Row]) -> Columns:
+    return list(map(list, zip(*rows, strict=True)))
+
+
+def _packed_edges(rows: Iterable[Row]) -> Iterable[Row]:
+    return zip(*pack_edges(_columns(rows)), strict=True)
 
 
 def _list(values: Iterable[Any]) -> tuple[str]:

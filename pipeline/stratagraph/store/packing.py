@@ -8,14 +8,12 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any
 
+from stratagraph.model.links import COMMON_KINDS, EDGES
+
 Columns = Sequence[list[Any]]
 
-# Each of these is stored as its position, and anything else as it is. The most common come first,
-# where the view finds them soonest. A change here needs no migration: the view is in the index.
-_KINDS = (
-    *("CONTAINS", "DECLARED_IN", "CALLS", "REFERENCES", "HAS_METHOD", "USES_TYPE", "HAS_MEMBER"),
-    *("MAY_CALL", "IMPORTS", "INHERITS", "OVERRIDES", "IMPLEMENTS", "USES_PACKAGE"),
-)
+# Common kinds and these props are stored as their positions, and anything else as it is. The view
+# finds the first ones soonest. A change here needs no migration: the view is in the index.
 _VIAS = (
     "name",
     "construction",
@@ -31,8 +29,14 @@ _EDGE_PROPS = (
     *(f'{{"via":"{via}"}}' for via in _VIAS),
     *(f'{{"when":"{when}"}}' for when in ("top", "deferred", "types")),
 )
-_KIND_CODES = {kind: code for code, kind in enumerate(_KINDS)}
+_KIND_CODES = {kind: code for code, kind in enumerate(COMMON_KINDS)}
 _PROPS_CODES = {props: code for code, props in enumerate(_EDGE_PROPS)}
+_LINK_EDGES = [EDGES[link] for link in range(len(EDGES))]
+_PACKED_BY_LINK = (
+    [_KIND_CODES[kind] for kind, _, _ in _LINK_EDGES],
+    [variant for _, variant, _ in _LINK_EDGES],
+    [_PROPS_CODES[props] for _, _, props in _LINK_EDGES],
+)
 
 
 def _decoding(column: str, texts: Sequence[str]) -> str:
@@ -41,12 +45,8 @@ def _decoding(column: str, texts: Sequence[str]) -> str:
 
 
 # As SQL over a row of `stored_edges`.
-EDGE_KIND = _decoding("kind_code", _KINDS)
+EDGE_KIND = _decoding("kind_code", COMMON_KINDS)
 EDGE_PROPS = _decoding("props_code", _EDGE_PROPS)
-
-
-def kind_code(kind: str) -> int | str:
-    return _KIND_CODES.get(kind, kind)
 
 
 def pack_edges(columns: Columns) -> Columns:
@@ -58,56 +58,63 @@ def pack_edges(columns: Columns) -> Columns:
     return src, kind_codes, dst, variants, lines, list(map(_PROPS_CODES.get, props, props))
 
 
+def pack_links(columns: Columns) -> Columns:
+    """From src, link, dst and line, to the same columns as `pack_edges` gives."""
+    src, links, dst, lines = columns
+    kinds, variants, props = (list(map(each.__getitem__, links)) for each in _PACKED_BY_LINK)
+    return src, kinds, dst, variants, lines, props
+
+
 class NodePacker:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-        self._templates: dict[tuple[str, str], int] = {}
+        self._templates = _Templates(connection)
 
     def pack(self, columns: Columns) -> Columns:
         """From the columns of `nodes` to those that `stored_nodes` stores."""
         if not columns or not columns[0]:
             return ()
-        ids, keys, kinds, names, qualified, paths, lines, ends, languages, projects, props = columns
+        pieces = map(list, zip(*map(_in_pieces, columns[-1]), strict=True))
+        return self.pack_pieces([*columns[:-1], *pieces])
+
+    def pack_pieces(self, columns: Columns) -> Columns:
+        """The same, where the props come as head, signature, middle and tail."""
+        ids, keys, kinds, names, qualified, paths, *same, heads, signatures, middles, tails = (
+            columns
+        )
         own_paths = [
             len(path) if path and key.startswith(path) else path
             for key, path in zip(keys, paths, strict=True)
         ]
-        own_names = list(map(_name_in_key, keys, own_paths, qualified))
-        parts = map(list, zip(*map(self._split, props), strict=True))
-        return (
-            ids,
-            keys,
-            kinds,
-            names,
-            own_paths,
-            own_names,
-            lines,
-            ends,
-            languages,
-            projects,
-            *parts,
-        )
+        # A name that follows `PATH::` in the key, unless a NUL would stop SQLite's `substr`.
+        own_names = [
+            len(name)
+            if name and type(path) is int and key.startswith(name, path + 2) and "\0" not in key
+            else name
+            for key, path, name in zip(keys, own_paths, qualified, strict=True)
+        ]
+        templates = list(map(self._templates.__getitem__, zip(heads, middles, strict=True)))
+        return ids, keys, kinds, names, own_paths, own_names, *same, templates, signatures, tails
 
-    def _split(self, props: str) -> tuple[int | None, str | None, str]:
-        """A symbol's props differ from many others' only in the signature and the parameters."""
-        head, signature_key, rest = props.partition('"signature":')
-        if not signature_key:
-            return None, None, props
-        signature, visibility_key, rest = rest.partition(',"visibility":')
-        middle, parameters_key, tail = rest.partition(',"parameters":')
-        template = (head + signature_key, visibility_key + middle + parameters_key)
-        return self._templates.get(template) or self._add(template), signature, tail
 
-    def _add(self, template: tuple[str, str]) -> int:
-        run = self._connection.execute
-        run("INSERT OR IGNORE INTO props_templates (head, middle) VALUES (?, ?)", template)
+class _Templates(dict[tuple[str, str], int]):
+    """The id for each head and middle. Props with neither have 0, which no row has."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__({("", ""): 0})
+        self._run = connection.execute
+
+    def __missing__(self, template: tuple[str, str]) -> int:
+        self._run("INSERT OR IGNORE INTO props_templates (head, middle) VALUES (?, ?)", template)
         query = "SELECT id FROM props_templates WHERE head = ? AND middle = ?"
-        self._templates[template] = run(query, template).fetchone()[0]
-        return self._templates[template]
+        self[template] = self._run(query, template).fetchone()[0]
+        return self[template]
 
 
-def _name_in_key(key: str, path: int | str | None, name: str | None) -> int | str | None:
-    """The name's length, if it follows `PATH::` in the key. SQLite's `substr` stops at a NUL."""
-    if name and isinstance(path, int) and key.startswith(name, path + 2) and "\0" not in key:
-        return len(name)
-    return name
+def _in_pieces(props: str) -> tuple[str, str, str, str]:
+    """A symbol's props differ from many others' only in the signature and the parameters."""
+    head, signature_key, rest = props.partition('"signature":')
+    if not signature_key:
+        return "", "", "", props
+    signature, visibility_key, rest = rest.partition(',"visibility":')
+    middle, parameters_key, tail = rest.partition(',"parameters":')
+    return head + signature_key, signature, visibility_key + middle + parameters_key, tail

@@ -11,43 +11,48 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stratagraph.store.writer import Writer
 
-BLOCK_BITS = 12  # the low bits of a file's number, which the files of one block differ in
-BUCKET_BITS = 24  # the low bits of a key, which the keys of one row differ in
+BLOCK_BITS = 12  # the low bits of a file's number: its place in its block
+BUCKET_BITS = 26  # the low bits of a key, which the keys of one row differ in
 MAX_UNSORTED = 128  # files in a block
 
 
 def save_reads(writer: Writer, reads: Collection[tuple[int, bytes]]) -> None:
-    writer.put("reads", reads)
-    writer.put("unsorted_reads", [(number,) for number, _ in reads])
+    writer.put("unsorted_reads", reads)
+
+
+def forget_reads(writer: Writer, numbers: Collection[int]) -> None:
+    """Where a file's reads may have been sorted, an empty row stands in until the next sort."""
+    writer.delete("unsorted_reads", "number", numbers)
+    query = "SELECT DISTINCT block FROM readers"
+    blocks = {block for (block,) in writer.connection.execute(query)} if numbers else set()
+    save_reads(writer, [(number, b"") for number in numbers if number >> BLOCK_BITS in blocks])
 
 
 def readers_by_key(writer: Writer, keys: set[int]) -> dict[int, set[int]]:
-    """The numbers of the files that read each key. Some may be of files that are gone."""
+    """The numbers of the files that read each key."""
     run = writer.connection.execute
     readers, unsorted = defaultdict(set), set()
-    for number, read in run(
-        "SELECT number, keys FROM unsorted_reads CROSS JOIN reads USING (number)"
-    ):
+    for number, read in run("SELECT number, keys FROM unsorted_reads"):
         unsorted.add(number)
-        for key in keys.intersection(_integers(read)):
+        for key in keys.intersection(_keys(read)):
             readers[key].add(number)
     buckets = defaultdict(list)
     for key in keys:
         buckets[key >> BUCKET_BITS].append(key)
-    query = (
-        "SELECT bucket, keys, numbers FROM readers WHERE bucket IN (SELECT value FROM json_each(?))"
-    )
-    for bucket, packed_keys, packed_numbers in run(query, (json.dumps(list(buckets)),)):
-        read, numbers = _integers(packed_keys), _integers(packed_numbers)
+    query = "SELECT * FROM readers WHERE bucket IN (SELECT value FROM json_each(?))"
+    for bucket, block, packed_keys, packed_places in run(query, (json.dumps(list(buckets)),)):
+        read, places = _keys(packed_keys), _places(packed_places)
         for key in buckets[bucket]:
             start = bisect_left(read, key)
-            if found := set(numbers[start : bisect_right(read, key, start)]) - unsorted:
+            reading = places[start : bisect_right(read, key, start)]
+            if found := {block << BLOCK_BITS | place for place in reading} - unsorted:
                 readers[key] |= found
     return dict(readers)
 
@@ -61,26 +66,41 @@ def sort_reads(writer: Writer) -> None:
 def _sort_block(writer: Writer, block: int) -> None:
     run = writer.connection.execute
     span = (block << BLOCK_BITS, block + 1 << BLOCK_BITS)
-    keys, numbers = array("I"), array("I")
-    for number, read in run("SELECT * FROM reads WHERE number >= ? AND number < ?", span):
-        keys.frombytes(read)
-        numbers += array("I", [number]) * (len(keys) - len(numbers))
-    columns = [
-        pa.Array.from_buffers(pa.uint32(), len(keys), [None, pa.py_buffer(column)])
-        for column in (keys, numbers)
-    ]
-    order = pc.sort_indices(columns[0])
-    by_key, owners = (_integers(column.take(order).buffers()[1]) for column in columns)
-    rows, start = [], 0
-    while start < len(keys):
-        bucket = by_key[start] >> BUCKET_BITS
-        end = bisect_left(by_key, bucket + 1 << BUCKET_BITS, start, len(keys))
-        rows.append((bucket, block, by_key[start:end].tobytes(), owners[start:end].tobytes()))
-        start = end
-    writer.delete("readers", "block", [block])
-    writer.put("readers", rows)
+    query = "SELECT * FROM unsorted_reads WHERE number >= ? AND number < ?"
+    unsorted = [(read, number - span[0]) for number, read in run(query, span)]
+    new = _table([(read, array("H", [place]) * len(_keys(read))) for read, place in unsorted])
+    old = _table(run("SELECT keys, places FROM readers WHERE block = ?", (block,)).fetchall())
+    is_outdated = pc.is_in(old["place"], pa.array([place for _, place in unsorted], pa.uint16()))
+    table = pa.concat_tables([old.filter(pc.invert(is_outdated)), new]).sort_by("key")
     run("DELETE FROM unsorted_reads WHERE number >= ? AND number < ?", span)
+    writer.delete("readers", "block", [block])
+    for batch in table.combine_chunks().to_batches():
+        keys = _keys(batch["key"].buffers()[1])[: len(batch)]
+        places = _places(batch["place"].buffers()[1])
+        rows, start = [], 0
+        while start < len(keys):
+            bucket = keys[start] >> BUCKET_BITS
+            end = bisect_left(keys, bucket + 1 << BUCKET_BITS, start)
+            rows.append((bucket, block, keys[start:end], places[start:end]))
+            start = end
+        writer.put("readers", rows)
 
 
-def _integers(packed: bytes) -> memoryview:
+def _table(runs: list[tuple[bytes, Any]]) -> pa.Table:
+    """Of packed keys, each run with the packed places of their readers."""
+    keys, places = (pa.py_buffer(b"".join([run[side] for run in runs])) for side in (0, 1))
+    count = len(_keys(keys))
+    return pa.table(
+        {
+            "key": pa.Array.from_buffers(pa.uint32(), count, [None, keys]),
+            "place": pa.Array.from_buffers(pa.uint16(), count, [None, places]),
+        }
+    )
+
+
+def _keys(packed: bytes) -> memoryview:
     return memoryview(packed).cast("B").cast("I")
+
+
+def _places(packed: bytes) -> memoryview:
+    return memoryview(packed).cast("B").cast("H")

@@ -20,6 +20,10 @@ class FileRecord(NamedTuple):
     lines: int
     problem: str | None
 
+    @property
+    def content(self) -> Content:
+        return Content(self.path, self.sha256, self.size, self.lines, self.problem)
+
 
 def load_stamps(connection: sqlite3.Connection) -> dict[str, str]:
     return dict(connection.execute("SELECT key, stamp FROM stamps"))
@@ -59,7 +63,7 @@ def save_listings(
 
 def forget_sources(writer: Writer, files: Collection[FileRecord]) -> None:
     """What was derived from the content of files that are gone, or can no longer be parsed."""
-    for table in ("listings", "namespaces", "reads", "unsorted_reads"):
+    for table in ("listings", "namespaces"):
         writer.delete(table, "number", [file.number for file in files])
     for layer in ("syntax", "semantic"):
         save_problems(writer, layer, {file.path: None for file in files})

@@ -91,19 +91,17 @@ CREATE TABLE namespaces (
     PRIMARY KEY (number, namespace)
 ) WITHOUT ROWID;
 
--- The 32-bit keys that each file's evaluation read.
-CREATE TABLE reads (number INTEGER PRIMARY KEY, keys BLOB NOT NULL);
-
--- The same, sorted by key for each block of files, but for the files in `unsorted_reads`.
+-- The 32-bit keys that each file's evaluation read, sorted by key for each block of files.
 CREATE TABLE readers (
     bucket INTEGER NOT NULL,
     block INTEGER NOT NULL,
     keys BLOB NOT NULL,
-    numbers BLOB NOT NULL,
+    places BLOB NOT NULL,
     UNIQUE (bucket, block)
 );
 
-CREATE TABLE unsorted_reads (number INTEGER PRIMARY KEY);
+-- Those of the files that were evaluated since, which stand in for theirs above.
+CREATE TABLE unsorted_reads (number INTEGER PRIMARY KEY, keys BLOB NOT NULL);
 
 -- Why a file was skipped or only partly read, by the layer that found it.
 CREATE TABLE problems (

@@ -133,6 +133,7 @@ class Segments:
                 part,
                 self._path(name),
                 use_dictionary=False,
+                compression="zstd",
                 write_statistics=table.column_names[:1],
                 write_page_checksum=True,
             )

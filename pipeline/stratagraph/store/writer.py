@@ -85,6 +85,7 @@ class Writer:
         """Forget all that scans have derived, to load it again in bulk."""
         # Dropped and not emptied, since they may be of an older format.
         derived = re.findall(r"CREATE (?:TABLE|VIEW) (\w+) (?:\(|AS)", read_script("schema.sql"))
+        derived.append("reads")  # of format 1
         present = "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view')"
         for kind, name in self.connection.execute(present).fetchall():
             if name in derived:

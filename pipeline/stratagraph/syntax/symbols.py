@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ def add_symbol_rows(
     symbols: list[Any],
 ) -> None:
     path, number, project, scope = file
-    base = file_id(number)
+    base, language_name = file_id(number), language.name
     in_test = language.is_test(path)
     symbols += (base, None, FILE_SHAPE, None, None, scope, in_test, None, None)
     definitions, expressions = facts.definitions, facts.expressions
@@ -45,21 +46,12 @@ def add_symbol_rows(
         if flags & f.HIDDEN:
             continue
         is_test = in_test or flags & f.TEST != 0
-        props: dict[str, Any] = {
-            "form": each.form,
-            "signature": each.signature,
-            "visibility": each.visibility,
-            "annotations": each.annotations
-            and [written_name(expressions, a) for a in each.annotations],
-            "is_test": is_test,
-        }
-        if flags & _ANY_MODIFIER:
-            props.update([(name, True) for name, flag in _MODIFIERS if flags & flag])
         outer = None if each.parent == f.FILE else definitions[each.parent]
         least = most = name = None
+        tail = ""
         if kind == f.FUNCTION:
             shape = FUNCTION_SHAPE
-            props["parameters"] = [parameter.name for parameter in each.parameters]
+            tail = f"{to_json([parameter.name for parameter in each.parameters])}}}"
             is_method = each.receiver or (outer is not None and outer.kind != f.FUNCTION)
             if is_method and each.form not in ("constructor", "property", "setter"):
                 name, (least, most) = each.name, _argument_range(each)
@@ -67,11 +59,29 @@ def add_symbol_rows(
             shape = INTERFACE_SHAPE if each.form == "interface" else CLASS_SHAPE
         else:
             shape = MEMBER_SHAPE
+        annotations: tuple[str, ...] = ()
+        if each.annotations:
+            annotations = tuple([written_name(expressions, at) for at in each.annotations])
+        head, middle = _shared_props(
+            kind, each.form, each.visibility, annotations, is_test, flags & _ANY_MODIFIER
+        )
         node = base | each.slot
         nodes += (node, f"{path}::{each.key}", kind, each.name, each.qualified_name, path)
-        nodes += (each.line, each.end_line, language.name, project, to_json(props))
+        nodes += (each.line, each.end_line, language_name, project)
+        nodes += (head, to_json(each.signature), middle, tail)
         parent = base if outer is None else base | outer.slot
         symbols += (node, parent, shape, name, each.line, scope, is_test, least, most)
+
+
+@lru_cache(maxsize=4096)
+def _shared_props(
+    kind: str, form: str, visibility: str, annotations: tuple[str, ...], is_test: bool, flags: int
+) -> tuple[str, str]:
+    """The JSON before a symbol's signature, and that from there to a function's parameters."""
+    props = {"visibility": visibility, "annotations": annotations, "is_test": is_test}
+    props |= {name: True for name, flag in _MODIFIERS if flags & flag}
+    end = ',"parameters":' if kind == f.FUNCTION else "}"
+    return f'{{"form":{to_json(form)},"signature":', f",{to_json(props)[1:-1]}{end}"
 
 
 def _argument_range(function: Definition) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Layer 3's task: a batch of files in; their facts, listings and symbol nodes out."""
+"""Layer 3's task: a batch of files in; their facts, listings and nodes out."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from stratagraph.model.facts import Definition, Facts
 from stratagraph.model.gaps import Gap
 from stratagraph.model.languages import Language
 from stratagraph.model.partitions import table_of
-from stratagraph.physical.source import Source
+from stratagraph.physical.nodes import file_node
+from stratagraph.physical.source import Content, Source
 from stratagraph.syntax.extraction import extract
 from stratagraph.syntax.listing import Listing, list_file
 from stratagraph.syntax.symbols import Placement, add_symbol_rows
@@ -27,12 +28,11 @@ class Parse(NamedTuple):
     """One content, and every file that has it."""
 
     facts_key: str
-    sha256: str
-    size: int
+    content: Content  # of the first of those files
     language: Language
     files: list[Placement]
     packed: bytes | None = None  # its compressed facts, if they were cached
-    data: bytes | None = None  # its bytes, for a worker that cannot read the source
+    data: bytes | None = None  # its bytes, if the scanner has them or the worker cannot read them
 
 
 class Parsed(NamedTuple):
@@ -53,13 +53,18 @@ def parse_batch(source: Source | None, batch: Sequence[Parse]) -> Parsed:
         if item.packed is not None:
             facts = _DECODER.decode(decompressed(item.packed))
         else:
-            data = read_content(source, item) if source else item.data
+            data = _checked_data(source, item)
             if data is None:
                 parsed.changed_again.extend(file.path for file in item.files)
                 continue
             facts = extract(data, item.language)
             parsed.facts.append((item.facts_key, _packed(facts)))
         for file in item.files:
+            content = item.content._replace(path=file.path)
+            *node, props = file_node(
+                content, file.number, item.language, file.project, facts.is_bundle
+            )
+            nodes += (*node, "", "", "", props)
             add_symbol_rows(facts, file, item.language, nodes, symbols)
             listing = list_file(file.path, file.number, item.language, item.facts_key, facts)
             parsed.listings.append(listing)
@@ -85,10 +90,14 @@ def load_parsers(packages: Iterable[str]) -> None:
         import_module(f"{package}.lower")
 
 
-def read_content(source: Source, item: Parse) -> bytes | None:
-    """None if the file has changed since it was hashed: its facts must not get that hash."""
+def read_data(source: Source, item: Parse) -> bytes | None:
     try:
-        data = source.read(item.files[0].path)
+        return source.read(item.content.path)
     except OSError:
         return None
-    return data if sha256(data).hexdigest() == item.sha256 else None
+
+
+def _checked_data(source: Source | None, item: Parse) -> bytes | None:
+    """None if the file has changed since it was hashed: its facts must not get that hash."""
+    data = read_data(source, item) if source and item.data is None else item.data
+    return data if data is not None and sha256(data).hexdigest() == item.content.sha256 else None
