@@ -12,8 +12,9 @@ from tree_sitter import Node
 
 from stratagraph.syntax.parsing import parse
 
-# It starts with the dot, since `re` finds a literal quickest. `a.__b` stays two names.
-_DOT_BETWEEN_NAMES = re.compile(rb"\.(?<=\w\.)(?=_?[A-Za-z])")
+# It starts with the dot, since `re` finds a literal quickest. `a.__b` stays two names. So do those
+# before a square bracket, where the dots help a grammar to tell an index from a type argument.
+_DOT_BETWEEN_NAMES = re.compile(rb"\.(?<=\w\.)(?=_?[A-Za-z][\w.]{0,200}+(?![\[\]]))")
 
 
 def parse_with_dotted_names(source: bytes, grammar_name: str) -> Node | None:

@@ -37,7 +37,8 @@ Handler = Callable[[Any, Node], int]
 MAX_SIGNATURE = 400
 MAX_STRING = 200_000
 NODE_KINDS = 65_536  # ERROR has the last id
-_MAY_HAVE_LITERALS = re.compile(rb"[\"'`#/%~]|\d{4}").search
+# A mark or four digits. It starts with one set of characters, which `re` looks for quickest.
+_MAY_HAVE_LITERALS = re.compile(rb"[\"'`#/%~0-9](?:(?<!\d)|\d{3})").search
 
 
 class Lowering(Scopes):

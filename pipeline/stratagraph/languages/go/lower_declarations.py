@@ -150,8 +150,8 @@ def on_type_spec(walker: GoWalker, node: Node) -> int:
     if walker.current != FILE:
         walker.declare(declared.name, walker.add(ex.DefinitionRef(index)))
         walker.local_symbols.add(walker.locals[declared.name])
-    elif form == "alias" and written.kind_id == KINDS.type_identifier:
-        walker.publish(forms.aliases_namespace(walker.package, walker.text(written)), declared.name)
+    elif form == "alias" and shape.isidentifier():
+        walker.publish(forms.aliases_namespace(walker.package, shape), declared.name)
     outside = walker.enter(index)
     add_type_parameters(walker, node)
     if form == "struct":

@@ -8,7 +8,6 @@ from tree_sitter import Node
 
 from stratagraph.languages.go import forms
 from stratagraph.languages.go.lower_types import (
-    MAX_PLAIN_BYTES,
     read_parameters,
     read_results,
     selected,
@@ -30,6 +29,7 @@ _VALUES = (ex.String, ex.Literal, ex.Binary, ex.Call, ex.New, ex.Typed, ex.Param
 _FAILED = b"err != nil"
 _NUMBERS = re.compile(rb"\{(?:[-\s,{}]|\d[\w.]*+)*+")
 MAX_NUMBERS_BYTES = 40
+MAX_PLAIN_BYTES = 80
 _PATTERN = re.compile(r"(?:([A-Z]+) +)?(/.*)")
 
 
@@ -65,7 +65,7 @@ def on_unary_expression(walker: GoWalker, node: Node) -> int:
     operand = parts[-1]
     value = walker.handlers[operand.kind_id](walker, operand)
     operator = parts[0].type
-    if operator == "&" and operand.kind_id == KINDS.identifier:
+    if operator == "&" and operand.kind_id == KINDS.identifier and "." not in walker.text(operand):
         walker.flow.choices.forget()  # whoever gets the pointer may change a condition
     return walker.intern(ex.Element(value)) if operator == "<-" else value
 
@@ -125,13 +125,15 @@ def on_call_expression(walker: GoWalker, node: Node) -> int:
     parts = node.children
     function, listed = parts[0], parts[-1]
     kind = function.kind_id
-    if kind == KINDS.selector_expression:
-        method = selected(walker, function)
+    text = ""
+    if kind == KINDS.identifier:
+        text = walker.source[function.start_byte : function.end_byte].decode()
+    if "." in text or kind == KINDS.selector_expression:
+        method = selected(walker, function, text)
         callee = walker.intern(method)
         if verb := _ROUTE_METHODS.get(method.name):
             name_route_handlers(walker, verb, method.name, listed)
     elif kind == KINDS.identifier:
-        text = walker.source[function.start_byte : function.end_byte].decode()
         local = walker.locals.get(text)
         if local is None and text in _INTRINSICS:
             return intrinsic(walker, text, walker.lower_all(listed), function)

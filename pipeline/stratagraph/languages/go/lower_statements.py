@@ -146,8 +146,12 @@ on_dec_statement = on_inc_statement
 
 def store(walker: GoWalker, target: Node, value: int, operator: str) -> None:
     kind = target.kind_id
+    text = ""
     if kind == KINDS.identifier:
         text = walker.source[target.start_byte : target.end_byte].decode()
+    if "." in text or kind == KINDS.selector_expression:
+        place = walker.intern(selected(walker, target, text))
+    elif kind == KINDS.identifier:
         if text == "_":
             return
         before = walker.locals.get(text)
@@ -157,8 +161,6 @@ def store(walker: GoWalker, target: Node, value: int, operator: str) -> None:
             reassign(walker, text, value)
             return
         place = walker.name(text)
-    elif kind == KINDS.selector_expression:
-        place = walker.intern(selected(walker, target))
     else:
         place = walker.lower(target)
         if type(walker.expressions[place]) is not ex.Subscript:

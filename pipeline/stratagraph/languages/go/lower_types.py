@@ -25,7 +25,6 @@ _ESCAPES = escapes.Escapes(
     )
 )
 _TAG = re.compile(r'([\w-]+):"((?:[^"\\]|\\.)*)"')
-MAX_PLAIN_BYTES = 80
 _TYPE_NAMES = (KINDS.type_identifier, KINDS.qualified_type, KINDS.generic_type)
 
 
@@ -34,6 +33,8 @@ _TYPE_NAMES = (KINDS.type_identifier, KINDS.qualified_type, KINDS.generic_type)
 
 def on_identifier(walker: GoWalker, node: Node) -> int:
     text = walker.source[node.start_byte : node.end_byte].decode()
+    if "." in text:
+        return on_selector_expression(walker, node, text)
     value = walker.locals.get(text)
     if value is None:
         value = walker.names.get(text) or walker.name(text)
@@ -47,37 +48,28 @@ def on_identifier(walker: GoWalker, node: Node) -> int:
 on_type_identifier = on_package_identifier = on_identifier
 
 
-def selected(walker: GoWalker, node: Node) -> ex.Member:
-    """`operand.name`, with no site. Most are plain names, which need no nodes."""
-    start, end = node.start_byte, node.end_byte
-    path = None
-    if end - start <= MAX_PLAIN_BYTES:
-        raw = walker.source[start:end]
-        path = walker.paths.get(raw)
-        if path is None:
-            text = raw.decode()
-            is_plain = "." in text and text.replace(".", "").isidentifier()
-            path = walker.paths[raw] = text.split(".") if is_plain else []
-    if path:
-        first, last = path[0], path[-1]
+def selected(walker: GoWalker, node: Node, dotted: str = "") -> ex.Member:
+    """`operand.name`, with no site. Pass the text of a node that is a dotted identifier."""
+    if dotted:
+        names = dotted.split(".")
+        first = names.pop(0)
         target = walker.locals.get(first)
         if target is None:
             target = walker.names.get(first) or walker.name(first)
             if first not in walker.unread:
                 walker.read(target, node)
-        if len(path) > 2:
-            for name in path[1:-1]:
-                target = walker.read(walker.intern(ex.Member(target, name)), node)
     else:
-        parts = node.children
-        operand, field = parts[0], parts[-1]
+        operand, node = node.child(0), node.child(node.child_count - 1)
         target = walker.handlers[operand.kind_id](walker, operand)
-        last = walker.source[field.start_byte : field.end_byte].decode()
+        names = walker.source[node.start_byte : node.end_byte].decode().split(".")
+    last = names.pop()
+    for name in names:
+        target = walker.read(walker.intern(ex.Member(target, name)), node)
     return ex.Member(target, last)
 
 
-def on_selector_expression(walker: GoWalker, node: Node) -> int:
-    member = selected(walker, node)
+def on_selector_expression(walker: GoWalker, node: Node, dotted: str = "") -> int:
+    member = selected(walker, node, dotted)
     index = walker.intern(member)
     use = (index, walker.owner)
     if use not in walker.seen and member.target not in walker.standard:

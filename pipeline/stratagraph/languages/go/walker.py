@@ -1,4 +1,7 @@
-"""The state of the walk over a Go file. The handlers are in the `lower_*` modules."""
+"""The state of the walk over a Go file. The handlers are in the `lower_*` modules.
+
+An identifier of the tree may be a dotted name: see `syntax/dotted_names.py`.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from tree_sitter import Node
 from stratagraph.languages.go import forms, recovery
 from stratagraph.model import expressions as ex
 from stratagraph.model.facts import FILE, NOTHING
+from stratagraph.syntax.dotted_names import parse_with_dotted_names
 from stratagraph.syntax.grammar_ids import grammar_ids
 from stratagraph.syntax.static_walker import StaticWalker
 
@@ -35,10 +39,9 @@ class GoWalker(StaticWalker):
         # What has been lowered before, by its text:
         self.names: dict[str, int] = {}  # names that are not local
         self.constants: dict[bytes, int] = {}  # strings, numbers, and fields that are set to them
-        self.paths: dict[bytes, list[str]] = {}  # `a.b.c` as its names; empty for other text
 
     def parse(self) -> Node:
-        return recovery.parse_repaired(self.source)
+        return parse_with_dotted_names(self.source, "go") or recovery.parse_repaired(self.source)
 
     def name(self, text: str) -> int:
         index = self.names.get(text)

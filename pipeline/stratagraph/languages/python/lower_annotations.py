@@ -57,7 +57,8 @@ def annotation(walker: PythonWalker, node: Node | None) -> int:
         return walker.intern(ex.ListOf(tuple([annotation(walker, each) for each in parts(node)])))
     if node_kind == MEMBER_TYPE:
         children = parts(node)
-        return walker.read(walker.member(annotation(walker, children[0]), children[-1]), node)
+        names = walker.text(children[-1]).split(".")
+        return walker.read_members(annotation(walker, children[0]), names, node)
     return walker.handlers[node_kind](walker, node)
 
 

@@ -38,7 +38,8 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.facts import FILE, NOTHING
 
-FOR_IN, AS_TARGET = kind("for_in_clause"), kind("as_pattern_target")
+FOR_IN, AS_TARGET, LAMBDA = kind("for_in_clause"), kind("as_pattern_target"), kind("lambda")
+_NAMES = (IDENTIFIER, ATTRIBUTE)
 _TYPE_VARIABLES = ("TypeVar", "ParamSpec", "TypeVarTuple")
 _PLAIN_VALUES = (ex.Unknown, ex.Literal, ex.String, ex.Concat, ex.ListOf, ex.RecordOf, ex.TupleOf)
 
@@ -48,16 +49,19 @@ def on_assignment(walker: PythonWalker, node: Node) -> int:
     if left is None:
         return walker.descend(node)
     declared = node.child_by_field_id(TYPE) or type_comment(walker, node)
-    if left.kind_id == IDENTIFIER:
-        if right is not None and right.type == "lambda":
+    name = walker.name_at(left)
+    if name is not None:
+        if right is not None and right.kind_id == LAMBDA:
             annotation(walker, declared)
             return named_lambda(walker, left, right, node)
         if walker.space is not None:
             return _assign_member(walker, walker.space, left, declared, right, node)
     value = NOTHING if right is None else walker.handlers[right.kind_id](walker, right)
-    if declared is not None and left.kind_id == IDENTIFIER:
-        walker.frame.declared[walker.text(left)] = annotation(walker, declared)
-    if left.kind_id == ATTRIBUTE:
+    if name is not None:
+        if declared is not None:
+            walker.frame.declared[name] = annotation(walker, declared)
+        _store_name(walker, name, left, value, node)
+    elif left.kind_id in _NAMES:
         _store_attribute(walker, left, value, node, declared)
     else:
         store(walker, left, value, node)
@@ -145,18 +149,12 @@ def _narrow_to(walker: PythonWalker, target: int, value: int) -> None:
 
 def store(walker: PythonWalker, target: Node, value: int, whole: Node | None = None) -> None:
     """With no `whole` statement, as for a loop's variable, a new name is only a local."""
-    target_kind = target.kind_id
-    if target_kind == IDENTIFIER:
-        name, space = walker.source[target.start_byte : target.end_byte].decode(), walker.space
-        if name in walker.frame.globals:
-            _store_global(walker, name, value, target)
-        elif space is None or (whole is None and (space, name) not in walker.members):
-            walker.set_local(name, value)
-        else:
-            _store_member(walker, walker.variable(space, name, target, whole or target), value)
-    elif target_kind == ATTRIBUTE:
+    name = walker.name_at(target)
+    if name is not None:
+        _store_name(walker, name, target, value, whole)
+    elif target.kind_id in _NAMES:
         _store_attribute(walker, target, value, whole or target, None)
-    elif target_kind == SUBSCRIPT:
+    elif target.kind_id == SUBSCRIPT:
         index = subscript(walker, target)
         walker.write(index, value, target)
         if index in walker.locals:
@@ -164,6 +162,16 @@ def store(walker: PythonWalker, target: Node, value: int, whole: Node | None = N
     else:
         for each, part in unpack(walker, target, value):
             store(walker, each, part, whole)
+
+
+def _store_name(walker: PythonWalker, name: str, at: Node, value: int, whole: Node | None) -> None:
+    space = walker.space
+    if name in walker.frame.globals:
+        _store_global(walker, name, value, at)
+    elif space is None or (whole is None and (space, name) not in walker.members):
+        walker.set_local(name, value)
+    else:
+        _store_member(walker, walker.variable(space, name, at, whole or at), value)
 
 
 def unpack(walker: PythonWalker, pattern: Node, value: int) -> list[tuple[Node, int]]:
@@ -201,13 +209,12 @@ def _store_global(walker: PythonWalker, name: str, value: int, at: Node) -> None
 def _store_attribute(
     walker: PythonWalker, node: Node, value: int, whole: Node, declared: Node | None
 ) -> None:
-    children = node.named_children
-    receiver, at = walker.mention(children[0]), children[-1]
+    dotted = walker.text(node) if node.kind_id == IDENTIFIER else ""
+    receiver, name, at = walker.split_attribute(node, dotted)
     this = walker.expressions[unnarrowed(walker, receiver)]
     if ex.is_special(this, forms.CLS):
         this = walker.expressions[this.operands[0]]
     if type(this) is ex.This:
-        name = walker.text(at)
         index = walker.members.get((this.definition, name))
         if index is None:
             index = walker.members[this.definition, name] = walker.variable(
@@ -219,7 +226,7 @@ def _store_attribute(
             _declare(walker, index, declared)
     else:
         annotation(walker, declared)
-    target = walker.member(receiver, at)
+    target = walker.intern(ex.Member(receiver, name))
     walker.write(target, value, at)
     _narrow_to(walker, target, value)
 
@@ -231,7 +238,7 @@ def on_augmented_assignment(walker: PythonWalker, node: Node) -> int:
     before, operand = walker.lower(left), walker.lower(node.child_by_field_id(RIGHT))
     operator = walker.text(node.child_by_field_id(OPERATOR))[:-1]
     value = walker.add(ex.Binary(operator, before, operand))
-    if left.kind_id != IDENTIFIER:
+    if walker.name_at(left) is None:
         walker.write(unnarrowed(walker, before), value, left)
     elif walker.space is None or (walker.space, walker.text(left)) in walker.members:
         store(walker, left, value)
@@ -264,8 +271,10 @@ def on_type_alias_statement(walker: PythonWalker, node: Node) -> int:
 def _assign_to_class(walker: PythonWalker, target: Node, value: int) -> int:
     """The grammar takes `type(x).name = value` for an alias."""
     children = parts(target)
-    if target.kind_id != ATTRIBUTE or children[0].kind_id != PARENTHESIZED:
+    if target.kind_id != ATTRIBUTE:
         return walker.descend(target)
+    if children[0].kind_id != PARENTHESIZED or not walker.name_at(children[-1]):
+        return walker.lower(children[0])
     owner = walker.special(forms.CLASS_OF, walker.lower(children[0]))
     return walker.write(walker.member(owner, children[-1]), value, target)
 
@@ -309,8 +318,9 @@ def element_of(walker: PythonWalker, iterable: int) -> int:
 
 
 def _declare_targets(walker: PythonWalker, target: Node, value: int) -> None:
-    if target.kind_id == IDENTIFIER:
-        walker.declare(walker.text(target), value)
-    elif target.kind_id not in (ATTRIBUTE, SUBSCRIPT):
+    name = walker.name_at(target)
+    if name is not None:
+        walker.declare(name, value)
+    elif target.kind_id not in (*_NAMES, SUBSCRIPT):
         for each, part in unpack(walker, target, value):
             _declare_targets(walker, each, part)

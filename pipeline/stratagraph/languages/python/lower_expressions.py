@@ -34,28 +34,27 @@ _GUARD_PREFIXES = ("is", "_is")
 
 
 def on_call(walker: PythonWalker, node: Node) -> int:
-    children = node.named_children
-    at, given = children[0], children[-1]
+    at, given = node.child(0), node.child(node.child_count - 1)
     at_kind, name = at.kind_id, ""
-    if at_kind == ATTRIBUTE:
-        children = at.named_children
-        first, at = children[0], children[-1]
-        target = walker.mention(first)
+    if at_kind == IDENTIFIER:
         name = walker.source[at.start_byte : at.end_byte].decode()
+    if "." in name or at_kind == ATTRIBUTE:
+        target, name, at = walker.split_attribute(at, name)
         if name == "__class__":
             callee = walker.special(forms.CLASS_OF, target)
         else:
             callee = walker.intern(ex.Member(target, name))
     elif at_kind == IDENTIFIER:
-        name = walker.source[at.start_byte : at.end_byte].decode()
         callee = walker.look_up(name)
     else:
         callee = walker.handlers[at_kind](walker, at)
-    if name in _MEANINGFUL_CALLS and given.kind_id == ARGUMENT_LIST:
+    if given.kind_id != ARGUMENT_LIST:
+        return walker.call(callee, [walker.lower(given)], at)
+    if name in _MEANINGFUL_CALLS:
         return _meaningful_call(walker, callee, name, at, given)
-    arguments = items(walker, given) if given.kind_id == ARGUMENT_LIST else [walker.lower(given)]
+    arguments = items(walker, given) if given.named_child_count else []
     call = walker.call(callee, arguments, at)
-    if name.startswith(_GUARD_PREFIXES) and arguments and given.kind_id == ARGUMENT_LIST:
+    if name.startswith(_GUARD_PREFIXES) and arguments:
         guard = walker.special(forms.GUARDED, call)
         note_test(walker, call, given.named_children[0], arguments[0], guard, exact=False)
     return call
@@ -107,8 +106,7 @@ def _super(walker: PythonWalker, arguments: list[int]) -> int:
 
 
 def on_keyword_argument(walker: PythonWalker, node: Node) -> int:
-    children = node.named_children
-    first, last = children[0], children[-1]
+    first, last = node.child(0), node.child(node.child_count - 1)
     name = walker.source[first.start_byte : first.end_byte].decode()
     return walker.add(ex.Pair(name, walker.handlers[last.kind_id](walker, last)))
 

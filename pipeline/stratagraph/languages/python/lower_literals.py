@@ -19,7 +19,12 @@ _QUOTES = "'\""
 
 
 def on_string(walker: PythonWalker, node: Node) -> int:
-    text = walker.source[node.start_byte : node.end_byte].decode()
+    raw = walker.source[node.start_byte : node.end_byte]
+    index = walker.constants.get(raw)
+    # One that was first only compared with has been forgotten since.
+    if index is not None and type(walker.expressions[index]) is ex.String:
+        return index
+    text = raw.decode()
     if text[:1] in _QUOTES:
         prefix = ""
     else:
@@ -28,7 +33,8 @@ def on_string(walker: PythonWalker, node: Node) -> int:
         if "f" in prefix or "t" in prefix:
             return _interpolated(walker, node, is_raw="r" in prefix)
     text = text[3:-3] if text[:3] in ('"""', "'''") else text[1:-1]
-    return walker.string(text if "r" in prefix else _ESCAPES.decode(text))
+    index = walker.constants[raw] = walker.string(text if "r" in prefix else _ESCAPES.decode(text))
+    return index
 
 
 def _interpolated(walker: PythonWalker, node: Node, is_raw: bool) -> int:
@@ -60,7 +66,11 @@ def _joined(walker: PythonWalker, pieces: list[int]) -> int:
 
 
 def on_integer(walker: PythonWalker, node: Node) -> int:
-    return walker.intern(ex.Literal("int", walker.text(node)))
+    raw = walker.source[node.start_byte : node.end_byte]
+    index = walker.constants.get(raw)
+    if index is None:
+        index = walker.constants[raw] = walker.intern(ex.Literal("int", raw.decode()))
+    return index
 
 
 def on_float(walker: PythonWalker, node: Node) -> int:

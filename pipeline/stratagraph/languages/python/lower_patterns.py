@@ -79,7 +79,7 @@ def _match(walker: PythonWalker, pattern: Node, value: int) -> int:
                     _match(walker, each, value)
                 else:
                     key = walker.lower(each)
-        case "dotted_name" | "splat_pattern" if len(children) == 1:
+        case "dotted_name" | "splat_pattern" if len(children) == 1 and walker.name_at(children[0]):
             store(walker, children[0], value)
         case _:
             walker.lower(pattern)
@@ -121,8 +121,8 @@ def _at(walker: PythonWalker, position: int) -> int:
 
 
 def on_dotted_name(walker: PythonWalker, node: Node) -> int:
-    first, *rest = parts(node)
-    value = walker.lower(first)
-    for name in rest:
-        value = walker.read(walker.member(value, name), name)
-    return value
+    first, *rest = ".".join(map(walker.text, parts(node))).split(".")
+    value = walker.look_up(first)
+    if first not in walker.locals or value in walker.symbolic:
+        value = walker.read(value, node)
+    return walker.read_members(value, rest, node)

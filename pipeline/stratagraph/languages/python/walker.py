@@ -1,11 +1,12 @@
 """The walker's state, and Python's scopes: what binding a name does in each kind of body.
 
 A function's body is lowered after the body around it, since it sees the names bound there later.
+An identifier of the tree may be a dotted name: see `syntax/dotted_names.py`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 
 from tree_sitter import Node
@@ -15,6 +16,7 @@ from stratagraph.languages.python.repairs import in_older_syntax, indented
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.facts import FILE, NOTHING
+from stratagraph.syntax.dotted_names import parse_with_dotted_names
 from stratagraph.syntax.grammar_ids import grammar_ids
 from stratagraph.syntax.lowering import Lowering
 from stratagraph.syntax.parsing import parse
@@ -32,6 +34,7 @@ ATTRIBUTE, IDENTIFIER, STRING = map(kind, ("attribute", "identifier", "string"))
 BODY, LEFT, NAME_FIELD, RIGHT, TYPE, VALUE = map(
     field, ("body", "left", "name", "right", "type", "value")
 )
+ATTRIBUTE_FIELD = field("attribute")
 
 
 def parts(node: Node) -> list[Node]:
@@ -75,9 +78,10 @@ class PythonWalker(Lowering):
         self.members: dict[tuple[int, str], int] = {}
         self.top: dict[str, list[int]] = {}  # what each of the module's names may be
         self.symbolic: set[int] = set()  # values of locals that name a symbol, and so get sites
+        self.constants: dict[bytes, int] = {}  # the strings and numbers so far, by their source
 
     def parse(self) -> Node:
-        self.root = super().parse()
+        self.root = parse_with_dotted_names(self.source, GRAMMAR) or super().parse()
         if self.root.has_error:
             source = indented(self.source)
             older = in_older_syntax(source)
@@ -88,48 +92,80 @@ class PythonWalker(Lowering):
     def special(self, tag: str, *operands: int) -> int:
         return self.intern(ex.Special(tag, operands))
 
+    def name_at(self, node: Node) -> str | None:
+        """The text of a name without dots. It is empty if the parser has made the name up."""
+        if node.kind_id != IDENTIFIER:
+            return None
+        text = self.source[node.start_byte : node.end_byte].decode()
+        return None if "." in text else text
+
     def on_identifier(self, node: Node) -> int:
         name = self.source[node.start_byte : node.end_byte].decode()
+        if "." in name:
+            return self.on_attribute(node, name)
         value = self.locals.get(name)
         if value is None:
             return self.read(self.intern(ex.Name(name, FILE)), node)
         return self.read(value, node) if value in self.symbolic else value
 
-    def on_attribute(self, node: Node) -> int:
-        value, name = self.attribute(node)
-        return value if name is None else self.read(value, name)
-
-    def attribute(self, node: Node) -> tuple[int, Node | None]:
-        """Its expression with no site, and its name if it is worth one."""
-        children = node.named_children
-        target, last = self.mention(children[0]), children[-1]
-        name = self.source[last.start_byte : last.end_byte].decode()
+    def on_attribute(self, node: Node, dotted: str = "") -> int:
+        target, name, at = self.split_attribute(node, dotted)
         if name == "__class__":
-            return self.special(forms.CLASS_OF, target), None
-        return (self.intern(ex.Member(target, name)), last) if target else (NOTHING, None)
+            return self.special(forms.CLASS_OF, target)
+        return self.read(self.intern(ex.Member(target, name)), at) if target else NOTHING
+
+    def split_attribute(self, node: Node, dotted: str = "") -> tuple[int, str, Node]:
+        """The value of its object, its name, and a node on that name's line.
+
+        Pass the text of a node that is a dotted identifier.
+        """
+        if dotted:
+            names = dotted.split(".")
+            target = self._mention_name(names.pop(0), node)
+        else:
+            target = self.mention(node.child(0))
+            node = node.child_by_field_id(ATTRIBUTE_FIELD) or node
+            names = self.source[node.start_byte : node.end_byte].decode().split(".")
+        last = names.pop()
+        for name in names:
+            target = self._mention_member(target, name, node)
+        return target, last, node
 
     def mention(self, node: Node) -> int:
         """Lower an operand that is only looked at: a function named here is not passed on."""
-        node_kind = node.kind_id
+        node_kind, text = node.kind_id, ""
         if node_kind == IDENTIFIER:
-            name = self.source[node.start_byte : node.end_byte].decode()
-            value = self.locals.get(name)
-            if value is None:
-                value = self.intern(ex.Name(name, FILE))
-            elif value not in self.symbolic:
-                return value
-        elif node_kind == ATTRIBUTE:
-            value, last = self.attribute(node)
-            if last is None:
-                return value
-            node = last
-        else:
+            text = self.source[node.start_byte : node.end_byte].decode()
+            if "." not in text:
+                return self._mention_name(text, node)
+        elif node_kind != ATTRIBUTE:
             return self.handlers[node_kind](self, node)
+        target, name, at = self.split_attribute(node, text)
+        return self._mention_member(target, name, at)
+
+    def _mention_name(self, name: str, at: Node) -> int:
+        value = self.locals.get(name)
+        if value is None:
+            return self._mentioned(self.intern(ex.Name(name, FILE)), at)
+        return self._mentioned(value, at) if value in self.symbolic else value
+
+    def _mention_member(self, target: int, name: str, at: Node) -> int:
+        if name == "__class__":
+            return self.special(forms.CLASS_OF, target)
+        return self._mentioned(self.intern(ex.Member(target, name)), at) if target else NOTHING
+
+    def _mentioned(self, value: int, at: Node) -> int:
         use = (value, self.owner)
         if use not in self.mentioned and use not in self.seen:
             self.mentioned.add(use)
-            self.sites += (f.MENTIONED, value, self.owner, node.start_point[0] + 1)
+            self.sites += (f.MENTIONED, value, self.owner, at.start_point[0] + 1)
         return self.locals.get(value, value)
+
+    def read_members(self, value: int, names: Iterable[str], at: Node) -> int:
+        """`value.a.b`, with a site for each of the names."""
+        for name in names:
+            value = self.read(self.intern(ex.Member(value, name)), at)
+        return value
 
     def look_up(self, name: str) -> int:
         value = self.locals.get(name)
