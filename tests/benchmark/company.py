@@ -60,11 +60,11 @@ def run(folder, code, members, changed):
     (graph,) = json.loads(second.output)["graphs"]
     assert graph["check"]["breaks"]["total"] == changed
 
-    # The check has the index alone. A command that fails is not measured, so a shell turns 1 to 0.
+    # The check has the index alone.
     index = shutil.copytree(folder / "out/indexes/all", folder / "elsewhere/indexes/all")
     rename_route(folder / names[-1])
     check = [STRATA, "check", "--base", "HEAD", "--root", folder / names[-1], "--workspace", index]
-    checked = measure(["sh", "-c", '"$@"; test $? = 1', "sh", *check])
+    checked = measure(check, statuses=[1])
     print(f"{graph['scan']['files']:,} files, {graph['scan']['nodes']:,} nodes")
     for title, measured in {"first night": first, "next night": second, "check": checked}.items():
         print(title, {name: round(figure, 2) for name, figure in measured.figures.items()})

@@ -28,7 +28,7 @@ class Run(NamedTuple):
     figures: dict[str, float]
 
 
-def measure(command, env=None):
+def measure(command, env=None, statuses=(0,)):
     """Run a command to its end. Processes that were running before are left out, and alone."""
     command = [str(part) for part in command]
     env = {**os.environ, **(env or {})}
@@ -56,7 +56,7 @@ def measure(command, env=None):
         cpu = reaped_cpu_seconds() - cpu_before
         output.seek(0)
         errors.seek(0)
-        if status:
+        if status not in statuses:
             raise BenchmarkError(f"{shlex.join(command)} gave {status}:\n{errors.read()[-2000:]}")
         return Run(output.read(), {"CPU s": cpu, "wall s": wall, "peak MB": peak.result() / 1e6})
 

@@ -14,8 +14,8 @@ class Strata:
     def __init__(self, executable, root):
         self.executable, self.root = executable, root
 
-    def run(self, *arguments):
-        return measure([self.executable, *arguments, "--root", self.root])
+    def run(self, *arguments, statuses=(0,)):
+        return measure([self.executable, *arguments, "--root", self.root], statuses=statuses)
 
     def warm_up(self):
         """Compile the bytecode of all that a scan imports, which depends on the repository."""

@@ -12,7 +12,7 @@ from ..bench import Result
 from ..process import BenchmarkError
 from ..sources import Sources
 
-EDITS_PER_RUN = 200
+EDITS_PER_RUN = 100
 
 
 def run(bench):
@@ -43,5 +43,6 @@ def run(bench):
             figures = {}
             for clock, times in zip(("wall", "CPU"), zip(*trials, strict=True), strict=True):
                 figures[f"median, {clock} ms"] = median(times)
-                figures[f"99th percentile, {clock} ms"] = quantiles(times, n=100)[-1]
+                cuts = quantiles(times, n=100, method="inclusive")
+                figures[f"99th percentile, {clock} ms"] = cuts[-1]
             yield Result(case, figures)

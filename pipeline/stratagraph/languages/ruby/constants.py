@@ -45,7 +45,7 @@ class Constants(Resolver):
         found = self._audiences.get(unit)
         if found is None:
             manifest = unit.project.manifest if unit.project else ""
-            found = self._audiences[unit] = Audience(manifest, unit.language.is_test(unit.path))
+            found = self._audiences[unit] = Audience(manifest, unit.is_test)
             self._viewers.setdefault(found, unit)
         return found
 
@@ -83,9 +83,16 @@ class Constants(Resolver):
             found += self._declared_in(file, path)
         return tuple(dict.fromkeys(each for each in found if each.kind == f.TYPE)) or (symbol,)
 
-    @remembered()
     def constant(self, audience: Audience, path: str) -> Value | None:
         """The project's constant with that whole path."""
+        # A lookup tries many paths that no file has, and those are not worth remembering.
+        for namespace in (forms.CONSTANTS, forms.PREFIXES):
+            if self.world.is_published(self.language.family, namespace, path):
+                return self._published_constant(audience, path)
+        return None
+
+    @remembered()
+    def _published_constant(self, audience: Audience, path: str) -> Value | None:
         symbol = self.declaration(audience, path)
         if symbol is not None:
             return (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from stratagraph.languages.ruby import forms
 from stratagraph.languages.ruby.constants import Constants
@@ -135,9 +136,13 @@ class Members(Constants):
         return External(f"{base}.{name}") if base else None
 
     def is_on_every_object(self, name: str) -> bool:
+        return name in self._methods_of_every_object
+
+    @cached_property
+    def _methods_of_every_object(self) -> set[str]:
         stub = self.world.library(self.language, "builtins")
-        named = stub.named(name) if stub else []
-        return any(each.outer is not None and each.outer.name == "EveryObject" for each in named)
+        symbols = stub.symbols if stub else []
+        return {each.name for each in symbols if each.outer and each.outer.name == "EveryObject"}
 
     def denote(self, symbols: Sequence[Symbol], this: Value | None = None) -> Value | None:
         """Of several methods of one name, the order of loading decides, which is not known."""
