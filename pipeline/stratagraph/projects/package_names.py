@@ -11,7 +11,7 @@ import tomllib
 from collections import defaultdict
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from msgspec import Struct, convert
 
@@ -27,6 +27,7 @@ _SHARED_GROUP = 2  # parts, as in `org.apache`
 _REMEMBERED_NAMES = 16_384  # the projects of a repository ask about the same ones
 
 _Words = tuple[str, ...]
+_Worded = tuple[_Words, set[str], int]  # a package's group, its own words and its id
 
 
 class Conventions(Struct, dict=True):
@@ -62,21 +63,16 @@ class PackageNames(dict[str, tuple[int, ...]]):
 
     def __init__(self, suppliers: list[Project]) -> None:
         self._by_module: dict[str, int] = {}
-        # A package's group, its own words and its id, by the start that a name must share.
-        self._by_words: dict[_Words, list[tuple[_Words, set[str], int]]] = defaultdict(list)
+        self._by_words: dict[_Words, list[_Worded]] = defaultdict(list)  # by the start of the group
         self._is_exact = conventions_of(suppliers[0].ecosystem).naming == "exact"
-        ranked = []
+        ranked: list[tuple[int, str, int]] = []
         for project in suppliers:
-            conventions = conventions_of(project.ecosystem)
+            goes_by_words = conventions_of(project.ecosystem).naming == "words"
             for name in sorted(project.packages):
-                package = package_id(project.ecosystem, name)
-                for rank, module in enumerate(conventions.modules_of(name)):
-                    ranked.append((rank, _spelled(module, self._is_exact), package))
-                if conventions.naming == "words":
-                    group, *own = re.split("[:/]", name.lower())
-                    words = _words(group)
-                    entry = (words, set(_words(" ".join(own))), package)
-                    self._by_words[words[:_SHARED_GROUP]].append(entry)
+                ranked += _ranked_modules(project.ecosystem, name, self._is_exact)
+                if goes_by_words:
+                    entry = _worded(project.ecosystem, name)
+                    self._by_words[entry[0][:_SHARED_GROUP]].append(entry)
         for _, module, package in sorted(ranked):
             self._by_module.setdefault(module, package)
 
@@ -95,25 +91,44 @@ class PackageNames(dict[str, tuple[int, ...]]):
             return ()
         words = _words(name)
         scores: dict[int, tuple[int, int]] = {}
-        for start in dict.fromkeys((words[:1], words[:_SHARED_GROUP])):
+        for start in (words[:1], words[:_SHARED_GROUP]):
             for group, own, package in self._by_words.get(start, ()):
-                shared = sum(takewhile(bool, map(str.__eq__, group, words)))
-                named = len(own.intersection(words[shared:]))
-                if shared == len(group) or named:
-                    scores[package] = (shared, named)
-        best = max(scores.values(), default=None)
+                if words[: len(group)] == group:
+                    scores[package] = (len(group), len(own.intersection(words[len(group) :])))
+                elif not own.isdisjoint(words):
+                    shared = sum(takewhile(bool, map(str.__eq__, group, words)))
+                    if named := len(own.intersection(words[shared:])):
+                        scores[package] = (shared, named)
+        if len(scores) < 2:
+            return tuple(scores)
+        best = max(scores.values())
         return tuple([package for package, score in scores.items() if score == best])
 
 
-def _spelled(module: str, is_exact: bool) -> str:
-    return module if is_exact else _PUNCTUATION.sub("", module).lower()
+@lru_cache(maxsize=_REMEMBERED_NAMES)
+def _ranked_modules(ecosystem: str, name: str, is_exact: bool) -> list[tuple[int, str, int]]:
+    """Each module that a package may be imported as, between its rank and the package's id."""
+    package, modules = package_id(ecosystem, name), conventions_of(ecosystem).modules_of(name)
+    return [(rank, m if is_exact else _folded(m), package) for rank, m in enumerate(modules)]
+
+
+@lru_cache(maxsize=_REMEMBERED_NAMES)
+def _worded(ecosystem: str, name: str) -> _Worded:
+    group, *own = re.split("[:/]", name.lower())
+    return _words(group), set(_words(" ".join(own))), package_id(ecosystem, name)
+
+
+def _folded(module: str) -> str:
+    return (module if module.isalnum() else _PUNCTUATION.sub("", module)).lower()
 
 
 @lru_cache(maxsize=_REMEMBERED_NAMES)
 def _prefixes(name: str, is_exact: bool) -> list[str]:
     """The modules that a name may be in, the longest first."""
-    ends = [found.start() for found in _SEPARATORS.finditer(name)] + [len(name)]
-    return [_spelled(name[:end], is_exact) for end in reversed(ends[:_LONGEST_PREFIX])]
+    if is_exact:
+        ends = [found.start() for found in _SEPARATORS.finditer(name)] + [len(name)]
+        return [name[:end] for end in reversed(ends[:_LONGEST_PREFIX])]
+    return [*accumulate(map(_folded, _SEPARATORS.split(name)[:_LONGEST_PREFIX]))][::-1]
 
 
 @lru_cache(maxsize=_REMEMBERED_NAMES)

@@ -43,6 +43,7 @@ class World:
         self._masked_texts: dict[str, list[str]] = {}
         self.unmasked: dict[str, str] = {}  # the texts that findings use as names, by their marks
         self._manifests: dict[str, str] = {}  # by path
+        self._viewers: dict[tuple[str, str], Unit] = {}
 
     def forget(self) -> None:
         """Make room. The tables over all documents stay: to make them again each time would take
@@ -53,6 +54,7 @@ class World:
             if unit.language.family != DOCUMENTS or not unit.facts.published:
                 vars(self._units.pop(path)).clear()  # its cycles would be slow to collect
         self._resolvers.clear()
+        self._viewers.clear()
         self.loaded_bytes = 0
 
     def masked_texts(self, origin: str) -> list[str]:
@@ -98,6 +100,11 @@ class World:
     def publishers(self, family: str, namespace: str, name: str) -> list[Unit]:
         """Every file that publishes the name, in path order, whatever its project."""
         return [*map(self._unit, self._publishing(family, namespace, name))]
+
+    def viewer(self, unit: Unit) -> Unit:
+        """One file that stands for its project, so that all of its files share their look-ups."""
+        manifest = unit.project.manifest if unit.project else ""
+        return self._viewers.setdefault((unit.package, manifest), unit)
 
     def visible_paths(self, viewer: Unit, namespace: str, name: str) -> list[str]:
         """The publishers that `viewer` can see, not loaded; those of its own project first."""

@@ -33,6 +33,8 @@ _INTEGRAL = _SIGNED | _UNSIGNED
 _ZERO = ex.Literal("int", "0")
 _RECEIVER = -1  # in place of an argument's expression
 
+Paired = dict[Symbol, list[tuple[int, int]]]  # overloads, each with its `pair_arguments`
+
 
 class Passed(Struct):
     argument: int
@@ -53,35 +55,36 @@ class Candidate(Struct):
 
 class Calls(Conversions):
     def choose(self, function: Function, unit: Unit, call: ex.Invocation) -> Function:
-        chosen = self.best(self.applicable(function, unit, call), unit)
+        chosen = self.best(self.applicable(function, unit, self.paired(function, unit, call)), unit)
         return Function(chosen or function.symbols, function.this, function.arguments)
 
     # Applicability
 
-    def has_shape(
-        self, function: Function, symbol: Symbol, unit: Unit, call: ex.Invocation
-    ) -> bool:
-        """Whether the arguments fit by number and name, and each lambda by its parameters."""
-        pairs = pair_arguments(self, function, symbol, unit, call)
-        if pairs is None or len(function.arguments) not in (0, len(symbol.type_parameters)):
-            return False
-        for position, argument in pairs if symbol.unit.is_library else ():
-            passed = unit.expressions[argument]
-            wanted = symbol.unit.expressions[symbol.parameters[position].type]
-            if type(passed) is ex.DefinitionRef and type(wanted) is ex.Apply:
-                is_func = ex.written_name(symbol.unit.expressions, wanted.generic) == "Func"
-                count = len(unit.symbols[passed.definition].parameters)
-                if is_func and count != len(wanted.arguments) - 1:
-                    return False
-        return True
-
-    def applicable(self, function: Function, unit: Unit, call: ex.Invocation) -> list[Candidate]:
-        found = []
+    def paired(self, function: Function, unit: Unit, call: ex.Invocation) -> Paired:
+        """The overloads whose arguments fit by number and name."""
+        found = {}
         for symbol in function.symbols:
-            if len(function.arguments) in (0, len(symbol.type_parameters)):
+            if not function.arguments or len(function.arguments) == len(symbol.type_parameters):
                 pairs = pair_arguments(self, function, symbol, unit, call)
-                if pairs is not None and (weighed := self.weigh(function, symbol, unit, pairs)):
-                    found.append(weighed)
+                if pairs is not None:
+                    found[symbol] = pairs
+        return found
+
+    def shaped(self, function: Function, unit: Unit, call: ex.Invocation) -> Paired:
+        """The same, but a library's must also suit each lambda by its number of parameters."""
+        found = self.paired(function, unit, call)
+        for argument in call.arguments:
+            passed = unit.expressions[argument]
+            if type(passed) is ex.DefinitionRef:
+                count = len(unit.symbols[passed.definition].parameters)
+                found = {s: p for s, p in found.items() if _takes_lambda(s, p, argument, count)}
+        return found
+
+    def applicable(self, function: Function, unit: Unit, paired: Paired) -> list[Candidate]:
+        found = []
+        for symbol, pairs in paired.items():
+            if weighed := self.weigh(function, symbol, unit, pairs):
+                found.append(weighed)
         return found
 
     def weigh(
@@ -297,16 +300,11 @@ class Calls(Conversions):
         if not library:
             return None
         function = Function(library, receiver, arguments)
-        chosen = tuple(
-            [
-                each
-                for each in library
-                if self.has_shape(function, each, unit, call) and self.extends(receiver, each)
-            ]
-        )
+        shaped = self.shaped(function, unit, call)
+        shaped = {each: pairs for each, pairs in shaped.items() if self.extends(receiver, each)}
+        chosen = tuple(shaped)
         if len(chosen) > 1:
-            function = Function(chosen, receiver, arguments)
-            chosen = self.best(self.applicable(function, unit, call), unit)
+            chosen = self.best(self.applicable(function, unit, shaped), unit)
         return Function(chosen[:1], receiver, arguments) if chosen else None
 
     def own_extension(
@@ -324,7 +322,8 @@ class Calls(Conversions):
         instance = receiver.instance if type(receiver) is Class else receiver
         for group in self.extension_groups(unit, self.namespace_at(unit, call), name):
             symbols = [each for each in group if each.kind == kind and _is_used_on(each, receiver)]
-            candidates = self.applicable(Function(tuple(symbols), instance, arguments), unit, call)
+            function = Function(tuple(symbols), instance, arguments)
+            candidates = self.applicable(function, unit, self.paired(function, unit, call))
             candidates = [each for each in candidates if self.may_extend(instance, each)]
             if chosen := self.best(candidates, unit):
                 return Function(one_of_library(chosen), instance, arguments)
@@ -346,7 +345,7 @@ class Calls(Conversions):
     @remembered()
     def extension_groups(self, unit: Unit, namespace: str, name: str) -> list[tuple[Symbol, ...]]:
         """The extension methods in scope, the nearest scope's first, up to the last of ours."""
-        declared = self.extensions(self.viewer(unit), name)
+        declared = self.extensions(self.world.viewer(unit), name)
         declared = [
             (at, s)
             for at, s in declared
@@ -403,6 +402,18 @@ class Calls(Conversions):
                 scope = expression.scope
                 return "" if scope == f.FILE else unit.symbols[scope].signature
         return ""
+
+
+def _takes_lambda(method: Symbol, pairs: list[tuple[int, int]], argument: int, count: int) -> bool:
+    """False if that argument goes to a library's `Func` with another number of parameters."""
+    if not method.unit.is_library:
+        return True
+    expressions = method.unit.expressions
+    for position, given in pairs:
+        wanted = expressions[method.parameters[position].type]
+        if given == argument and type(wanted) is ex.Apply and len(wanted.arguments) != count + 1:
+            return ex.written_name(expressions, wanted.generic) != "Func"
+    return True
 
 
 def _is_used_on(extension: Symbol, receiver: Value) -> bool:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from stratagraph.languages.csharp import model as m
 from stratagraph.model import expressions as ex
@@ -20,6 +23,8 @@ from stratagraph.semantic.types.values import Class, External, Instance, Module,
 from stratagraph.semantic.units import Symbol, Unit
 from stratagraph.semantic.world import World
 
+_IN_NAMESPACE = re.compile(r"^[^ *]", re.M)  # a line of `usings` that has a namespace around it
+
 
 class Level(NamedTuple):
     """One namespace around some code, with the usings that stand in it."""
@@ -30,7 +35,7 @@ class Level(NamedTuple):
     statics: list[Value | None]
 
 
-class Namesakes(NamedTuple):
+class Namesakes(Struct):
     """All that one project can see of a name."""
 
     types: dict[str, list[Symbol]]  # by namespace, the project's own first
@@ -41,7 +46,6 @@ class Namesakes(NamedTuple):
 class Names(Resolver):
     def __init__(self, world: World, language: Language) -> None:
         super().__init__(world, language)
-        self._viewers: dict[str, Unit] = {}
         stub = world.library(self.language, "builtins")
         assert stub is not None
         self.stub = stub
@@ -67,10 +71,6 @@ class Names(Resolver):
     def generic(self, name: str, *arguments: Value | None) -> Value | None:
         return Instance(self.library_types[name, len(arguments)].symbol, arguments)
 
-    def viewer(self, unit: Unit) -> Unit:
-        """One file that stands for its project, so that all of its files share their look-ups."""
-        return self._viewers.setdefault(unit.project.manifest if unit.project else "", unit)
-
     def is_listed(self, listing: str, name: str) -> bool:
         """Whether any file of any project has put the name in one of the published lists."""
         return self.world.is_published(self.family, listing, name)
@@ -86,7 +86,7 @@ class Names(Resolver):
         if unit.is_library or (only_types and scope == FILE and name in m.KEYWORD_TYPES):
             return self.library_type(name, arity)
         holder = None if scope == FILE else unit.symbols[scope]
-        known = self.namesakes(self.viewer(unit), name) if only_types else None
+        known = self.namesakes(self.world.viewer(unit), name) if only_types else None
         if known.is_nested if known else self.may_be_member(unit, name):
             around = holder
             while around is not None and around.name:
@@ -95,12 +95,12 @@ class Names(Resolver):
                     if found is not None:
                         return found
                 around = around.outer
-        known = known or self.namesakes(self.viewer(unit), name)
+        known = known or self.namesakes(self.world.viewer(unit), name)
         types = known.types
         for namespace, imported, aliases, statics in self.levels_around(unit, holder):
             if known.is_segment and not arity:
                 inner = f"{namespace}.{name}".lstrip(".")
-                if self.is_namespace(self.viewer(unit), inner):
+                if self.is_namespace(self.world.viewer(unit), inner):
                     return Namespace(inner, unit)
             if namespace in types and (found := self.pick(types[namespace], arity, unit)):
                 return found
@@ -214,10 +214,10 @@ class Names(Resolver):
     def module_member(self, module: Module | Namespace, name: str, arity: int = 0) -> Value | None:
         assert type(module) is Namespace
         unit, inner = module.seen_from, f"{module.name}.{name}".lstrip(".")
-        known = self.namesakes(self.viewer(unit), name)
+        known = self.namesakes(self.world.viewer(unit), name)
         if found := self.pick(known.types.get(module.name, ()), arity, unit):
             return found
-        if known.is_segment and self.is_namespace(self.viewer(unit), inner):
+        if known.is_segment and self.is_namespace(self.world.viewer(unit), inner):
             return Namespace(inner, unit)
         return self.outside_type(module.name, name, arity)
 
@@ -250,11 +250,14 @@ class Names(Resolver):
     @remembered(on_cycle=[])
     def levels(self, unit: Unit, namespace: str) -> list[Level]:
         """From the namespace itself out to the global one."""
+        is_razor = unit.language.name == "razor"
+        if namespace and not (is_razor or _IN_NAMESPACE.search(unit.data().get("usings", ""))):
+            return _without_usings(namespace) + self.levels(unit, "")
         level = Level(namespace, set(), {}, [])
         if not namespace:
-            shared = self.global_usings(self.viewer(unit))
+            shared = self.global_usings(self.world.viewer(unit))
             level = Level("", set(shared.imported), dict(shared.aliases), list(shared.statics))
-        if unit.language.name != "razor":
+        if not is_razor:
             self.add_usings(level, unit, namespace)
         elif namespace == self.component_namespace(unit):
             self.add_usings(level, unit, "")
@@ -279,8 +282,7 @@ class Names(Resolver):
         return level
 
     def add_usings(self, level: Level, unit: Unit, place: str) -> None:
-        usings = unit.data().get("usings", "")
-        for line in usings.splitlines() if f"\n{place} " in f"\n{usings}" else ():
+        for line in unit.data().get("usings", "").splitlines():
             around, kind, name = line.split(" ")
             if around != place:
                 continue
@@ -296,7 +298,7 @@ class Names(Resolver):
     def absolute(self, unit: Unit, around: str, name: str) -> str:
         """A using inside a namespace may name one that is relative to it."""
         while around:
-            if self.is_namespace(self.viewer(unit), f"{around}.{name}"):
+            if self.is_namespace(self.world.viewer(unit), f"{around}.{name}"):
                 return f"{around}.{name}"
             around = around.rpartition(".")[0]
         return name
@@ -318,7 +320,9 @@ class Names(Resolver):
                 for each in part.unit.inside(part.index, name)
             ]
         else:
-            found = self.namesakes(self.viewer(unit), name).types.get(self.namespace_of(symbol), [])
+            found = self.namesakes(self.world.viewer(unit), name).types.get(
+                self.namespace_of(symbol), []
+            )
         return [
             each
             for each in found
@@ -340,8 +344,12 @@ class Names(Resolver):
         return next((base for base in bases if not _is_interface(base)), self.root)
 
     def own_members(self, symbol: Symbol, name: str) -> list[Symbol]:
-        found = super().own_members(symbol, name)
-        return found and [s for s in found if not s.flags & m.EXPLICIT and s.form != "constructor"]
+        found = []
+        for part in self.parts(symbol):
+            for each in part.unit.inside(part.index, name):
+                if not each.flags & m.EXPLICIT and each.form != "constructor":
+                    found.append(each)
+        return found
 
     @remembered(on_cycle=())
     def find_members(self, symbol: Symbol, name: str, first: int) -> tuple[Symbol, ...]:
@@ -351,8 +359,9 @@ class Names(Resolver):
             found.sort(key=lambda each: each.flags & m.FALLBACK)
         if found and found[0].kind == TYPE:
             return tuple(found)  # before the bases are needed, since they may name it
+        is_in_stub = name in self.library_members
         for ancestor in (*self.ancestors(symbol)[1:], self.root):
-            if type(ancestor) is External:
+            if type(ancestor) is External or (ancestor.symbol.unit.is_library and not is_in_stub):
                 continue
             base = ancestor.symbol
             # The stub's classes are kept short by leaving members to their interfaces.
@@ -418,6 +427,13 @@ class Names(Resolver):
         while outermost.outer is not None:
             outermost = outermost.outer
         return any(part.unit is unit for part in self.parts(outermost))
+
+
+@lru_cache(maxsize=1024)
+def _without_usings(namespace: str) -> list[Level]:
+    """The levels of a namespace and of those around it, but not the global one."""
+    names = accumulate(namespace.split("."), "{}.{}".format)
+    return [Level(name, set(), {}, []) for name in names][::-1]
 
 
 def _is_interface(base: Base) -> bool:

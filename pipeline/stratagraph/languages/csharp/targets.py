@@ -212,14 +212,14 @@ class Targets(Calls):
 
     def fitting(self, function: Function, unit: Unit, call: ex.Invocation) -> Function | None:
         """The best of a type's own methods, unless none applies."""
-        symbols = [each for each in function.symbols if self.has_shape(function, each, unit, call)]
-        if not symbols:
+        shaped = self.shaped(function, unit, call)
+        if not shaped:
             return None
-        if len(symbols) < len(function.symbols):
-            function = Function(tuple(symbols), function.this, function.arguments)
-        if len(symbols) == 1 and not self.has_rival(function, unit):
+        if len(shaped) < len(function.symbols):
+            function = Function(tuple(shaped), function.this, function.arguments)
+        if len(shaped) == 1 and not self.has_rival(function, unit):
             return function
-        chosen = one_of_library(self.best(self.applicable(function, unit, call), unit))
+        chosen = one_of_library(self.best(self.applicable(function, unit, shaped), unit))
         return Function(chosen, function.this, function.arguments) if chosen else None
 
     def has_rival(self, function: Function, unit: Unit) -> bool:

@@ -24,6 +24,9 @@ MODULES: Final = "*module"  # `import module m;`
 EXPORTS: Final = "exports "  # its packages
 REQUIRES: Final = "requires "  # the modules that it passes on, with `requires transitive`
 
+NESTED: Final = "<nested>"  # a namespace: the types that other types declare
+NESTED_IN_STUBS: Final = frozenset(("Entry", "SimpleEntry", "SimpleImmutableEntry"))
+
 # Flags of a lambda: the results that its body's shape allows. Its `bases` are the contexts
 # around its `context`, from the inside out, since a generic call is typed by where it stands.
 FITS_VOID: Final = FIRST_FREE_FLAG

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from types import ModuleType
 
+from stratagraph.languages.java.forms import NESTED
 from stratagraph.model import expressions as ex
-from stratagraph.model.facts import NOTHING, VARIADIC, Parameter
+from stratagraph.model.facts import FILE, NOTHING, TYPE, VARIADIC, Definition, Facts, Parameter
 from stratagraph.syntax.static_walker import StaticWalker
 
 
@@ -16,6 +17,13 @@ class JvmWalker(StaticWalker):
     def __init__(self, source: bytes, grammar_name: str, parts: tuple[ModuleType, ...]) -> None:
         super().__init__(source, grammar_name, parts)
         self._callees: dict[ex.Name | ex.Member, int] = {}
+
+    def run(self) -> Facts[Definition]:
+        facts = super().run()
+        for each in self.definitions:
+            if each.kind == TYPE and each.parent != FILE and each.name:
+                self.publish(NESTED, each.name)
+        return facts
 
     def callee(self, named: ex.Name | ex.Member) -> int:
         """As `intern`, but not shared with the field of the same name, which is another thing."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from stratagraph.languages.java import forms
 from stratagraph.model import facts as f
 from stratagraph.semantic.memory import remembered
+from stratagraph.semantic.types.hierarchy import Base
 from stratagraph.semantic.types.resolver import Resolver
 from stratagraph.semantic.types.values import (
     Class,
@@ -54,6 +55,11 @@ class Members(Resolver):
             value = self.bound(value) or self.builtin("Object")
         return value.alternatives if type(value) is Union else (value,)
 
+    def may_be_nested(self, name: str) -> bool:
+        """False for most names, which spares a search through the bases."""
+        is_ours = self.world.is_published(self.family, forms.NESTED, name)
+        return is_ours or name in forms.NESTED_IN_STUBS
+
     def member_of_kind(self, symbol: Symbol, name: str, kind: str) -> Symbol | None:
         """The nearest field or nested type."""
         for member in symbol.unit.named(name):
@@ -96,31 +102,39 @@ class Members(Resolver):
 
     @remembered(on_cycle=())
     def methods(self, symbol: Symbol, name: str) -> tuple[Symbol, ...]:
-        if symbol.bases or symbol.form == "enum" or name in _OBJECT_METHODS:
-            return tuple(self._by_erasure(self.own_instance(symbol), name).values())
-        return tuple([m for m in symbol.unit.inside(symbol.index, name) if m.form == "method"])
+        if not (symbol.bases or symbol.form == "enum" or name in _OBJECT_METHODS):
+            return tuple([m for m in symbol.unit.inside(symbol.index, name) if m.form == "method"])
+        found = self._namesakes(symbol, self.ancestors(symbol), name)
+        if len(found) > 1:
+            return tuple(self._by_erasure(self.own_instance(symbol), found).values())
+        return tuple(found)
 
-    def _by_erasure(self, instance: Instance, name: str) -> dict[Erasure, Symbol]:
-        own = instance.symbol
-        lineage = [each for each in self.lineage(instance) if type(each) is Instance]
+    def _namesakes(self, own: Symbol, above: Sequence[Base], name: str) -> dict[Symbol, Instance]:
+        """The methods of a name in a type and above it, each with the ancestor that declares it."""
+        lineage = [each for each in above if type(each) is Instance]
         if name in _OBJECT_METHODS and isinstance(root := self.builtin("Object"), Instance):
             # A class has Object's method before any that its interfaces declare again.
             classes = sum(each.symbol.form != "interface" for each in lineage)
             lineage.insert(classes or len(lineage), root)
-        found: dict[Erasure, Symbol] = {}
+        found: dict[Symbol, Instance] = {}
         for ancestor in lineage:
             owner = ancestor.symbol
             for method in owner.unit.inside(owner.index, name):
-                if method.form != "method" or not (owner is own or _is_inherited(method)):
-                    continue
-                key = self._erasure(method, ancestor)
-                if owner is not own and key not in found:
-                    # An override may also have the parameters that the generic method erases to.
-                    raw = self._erasure(method, None)
-                    key = raw if raw in found and found[raw].outer is not owner else key
-                nearer = found.setdefault(key, method)
-                if nearer is not method and self._merges_into(nearer, method, instance):
-                    found[key] = method
+                if method.form == "method" and (owner is own or _is_inherited(method)):
+                    found.setdefault(method, ancestor)
+        return found
+
+    def _by_erasure(self, this: Instance, methods: dict[Symbol, Instance]) -> dict[Erasure, Symbol]:
+        found: dict[Erasure, Symbol] = {}
+        for method, ancestor in methods.items():
+            owner, key = ancestor.symbol, self._erasure(method, ancestor)
+            if owner is not this.symbol and key not in found:
+                # An override may also have the parameters that the generic method erases to.
+                raw = self._erasure(method, None)
+                key = raw if raw in found and found[raw].outer is not owner else key
+            nearer = found.setdefault(key, method)
+            if nearer is not method and self._merges_into(nearer, method, this):
+                found[key] = method
         return found
 
     def _merges_into(self, nearer: Symbol, other: Symbol, this: Instance) -> bool:
@@ -171,7 +185,7 @@ class Members(Resolver):
 
     @remembered(on_cycle={})
     def _offered(self, base: Instance, name: str) -> dict[Erasure, Symbol]:
-        found = self._by_erasure(base, name)
+        found = self._by_erasure(base, self._namesakes(base.symbol, self.lineage(base), name))
         return {self._erasure(each, None): each for each in found.values()} | found
 
 

@@ -37,7 +37,7 @@ class Names(Members):
         return PRIMITIVES.get(name) or self._type_in(unit, expression.scope, name) or External(name)
 
     def _type_in(self, unit: Unit, scope: int, name: str) -> Value | None:
-        if scope != FILE:
+        if scope != FILE and self.may_be_nested(name):
             for around in _types_around(unit, scope):
                 if found := self._nested(around, name):
                     return found
@@ -90,8 +90,7 @@ class Names(Members):
         )
 
     def top_type(self, unit: Unit, package: str, name: str) -> Value | None:
-        is_ours = not unit.is_library and self.world.is_published(self.family, package, name)
-        found = self.world.declared(unit, package, name) if is_ours else []
+        found = self.declared(unit, package, name)
         if len(found) > 1:  # one name in several source sets: the nearest is meant
             found = [max(found, key=lambda s: _nearness(unit, s.unit))]
         if not found and package.startswith("java."):
@@ -100,6 +99,16 @@ class Names(Members):
             )
             found = stub.inside(FILE, name) if stub else []
         return Class(Instance(found[0])) if found else None
+
+    def declared(self, unit: Unit, package: str, name: str) -> Sequence[Symbol]:
+        """The definitions of that package and name that a file can see."""
+        if unit.is_library or not self.world.is_published(self.family, package, name):
+            return ()
+        return self._declared(self.world.viewer(unit), package, name)
+
+    @remembered()
+    def _declared(self, viewer: Unit, package: str, name: str) -> Sequence[Symbol]:
+        return self.world.declared(viewer, package, name)
 
     def eval_module(self, unit: Unit, expression: ex.ModuleRef, index: int) -> Value | None:
         """The type that an import names."""
@@ -114,7 +123,8 @@ class Names(Members):
         return External(path)
 
     def imported_units(self, unit: Unit, index: int) -> Iterator[Unit]:
-        if isinstance(found := self.type_at(unit, index), Instance):
+        found = self.type_at(unit, index)
+        if type(found) is Instance:
             yield found.symbol.unit
 
     # Members

@@ -6,12 +6,13 @@ The language orders the candidates in levels, and the first level with a fitting
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from stratagraph.languages.java.members import is_accessible
 from stratagraph.languages.kotlin import forms
 from stratagraph.languages.kotlin.names import Level
-from stratagraph.languages.kotlin.receivers import Context, Receivers
+from stratagraph.languages.kotlin.receivers import Receivers, local_levels
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.semantic.types.overloads import (
@@ -44,7 +45,7 @@ _REMADE = frozenset(("String", "Integer", "Long", "Double", "Character"))
 _BITWISE = frozenset(("and", "or", "xor", "shl", "shr", "ushr"))
 
 
-class Choice(NamedTuple):
+class Choice(Struct):
     """What one level offers to a call."""
 
     value: Value
@@ -55,7 +56,7 @@ class Choice(NamedTuple):
 class Calls(Receivers):
     def find_target(self, unit: Unit, call: ex.Invocation) -> Value | None:
         callee, given = ex.split_apply(unit.expressions, call.callee)
-        types = tuple([self.type_at(unit, each) for each in given])
+        types = tuple([self.type_at(unit, each) for each in given]) if given else ()
         if type(callee) is not ex.Name and type(callee) is not ex.Member:
             return self._invoked(self.value(unit, call.callee), unit, call, ())
         if type(ex.leftmost(unit.expressions, call.callee)) is ex.TypeName:
@@ -79,21 +80,22 @@ class Calls(Receivers):
         if type(callee) is ex.Member:
             receiver = self.receiver(unit, callee.target)
             return self.choices_on(unit, callee.scope, receiver, callee.name)
-        return self._unqualified(unit, self.context(unit, callee.scope), callee.name)
+        return self._unqualified(unit, callee.scope, callee.name)
 
-    def _unqualified(self, unit: Unit, context: Context, name: str) -> Iterator[Choice]:
-        for function in context.functions:
-            if function.form == forms.SHADOWING_LOCAL:
-                local = self.value(unit, function.values[0])
-                yield Choice(local or Signature((), None), is_sure=local is not None)
-            elif local_functions := unit.inside(function.index, name):
-                yield from self._plain(Level(tuple(local_functions)))
+    def _unqualified(self, unit: Unit, scope: int, name: str) -> Iterator[Choice]:
+        context = self.context(unit, scope)
+        if scope != f.FILE and unit.symbols[scope].form == forms.SHADOWING_LOCAL:
+            local = self.value(unit, unit.symbols[scope].values[0])
+            yield Choice(local or Signature((), None), is_sure=local is not None)
+        for level in local_levels(unit, scope, name):
+            yield from self._plain(level)
         levels = None
         for receiver in context.receivers:
             yield from self._members(unit, receiver, name)
             if levels is None:
-                levels = list(self.extension_levels(unit, context, name))
-            yield from self._extensions(levels, receiver)
+                levels = self.extension_levels(unit, scope, name)
+            if levels:
+                yield from self._extensions(levels, receiver)
         for level in self.file_levels(unit, name):
             yield from [Choice(level.external)] if level.external else self._plain(level)
         if name[:1].isupper():
@@ -115,10 +117,12 @@ class Calls(Receivers):
         held = self.as_object(receiver)
         if type(receiver) is Class and type(held) is Instance and held != receiver.instance:
             yield from self._members(unit, held, name)
-        levels = list(self.extension_levels(unit, self.context(unit, scope), name))
-        yield from self._extensions(levels, held)
+        levels = self.extension_levels(unit, scope, name)
+        if levels:
+            yield from self._extensions(levels, held)
         if type(held) is Class:  # `Type::extension`
-            yield from (e._replace(is_sure=False) for e in self._extensions(levels, held.instance))
+            for choice in self._extensions(levels, held.instance):
+                yield Choice(choice.value, is_sure=False)
         imported = (each.external for each in levels if each.external)
         if foreign := self._foreign(held, name) or next(imported, None):
             yield Choice(foreign, is_last_resort=True)
@@ -171,13 +175,11 @@ class Calls(Receivers):
         is_imported = False  # from a library, whose function may fit as well
         for level in levels:
             is_imported |= level.external is not None
-            costs = {
-                each: self.receiver_cost(receiver, each)
-                for each in level.symbols
-                if each.flags & f.EXTENSION and _is_callable(each)
-            }
             sure, unsure = [], []
-            for each, cost in costs.items():
+            for each in dict.fromkeys(level.symbols):
+                if not (each.flags & f.EXTENSION and _is_callable(each)):
+                    continue
+                cost = self.receiver_cost(receiver, each)
                 is_hidden = is_imported and not each.unit.is_library
                 if cost not in (UNKNOWN, DOUBTFUL, IMPOSSIBLE) and not is_hidden:
                     sure.append(each)

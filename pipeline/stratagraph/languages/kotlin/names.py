@@ -6,7 +6,9 @@ Kotlin's built-in types are Java's, as on the JVM, so that values pass between t
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import cast
+
+from msgspec import Struct
 
 from stratagraph.languages.java.conversions import VOID
 from stratagraph.languages.java.members import Guest
@@ -42,7 +44,7 @@ _EVERYDAY = frozenset((*_JAVA_TYPES, *_PRIMITIVES, "String", "Unit"))
 _ARRAYS = {f"{name}Array": name for name in _PRIMITIVES}
 
 
-class Level(NamedTuple):
+class Level(Struct):
     """Namesakes that are equally near. The first level that has a fitting one decides."""
 
     symbols: tuple[Symbol, ...] = ()
@@ -62,6 +64,10 @@ class Names(Guest):
         self.java = cast(JavaResolver, world.resolver(language.family))
         self.stub = cast(Unit, world.library(language, "builtins"))
         self._builtins: dict[str, Value | None] = {"Unit": VOID, "Nothing": NULL}  # no reads
+        self._standard_levels: dict[str, Level] = {}  # the stub's functions and properties
+        for each in self.stub.children(FILE):
+            if each.kind != f.TYPE:
+                self._standard_levels.setdefault(each.name, Level()).symbols += (each,)
 
     def builtin(self, name: str) -> Value | None:
         return self._standard_type(name) or External(name)
@@ -84,11 +90,12 @@ class Names(Guest):
     # The top level
 
     def declared(self, unit: Unit, package: str, name: str) -> tuple[Symbol, ...]:
-        if unit.is_library or not self.world.is_published(self.family, package, name):
+        visible = self.java.declared(unit, package, name)
+        if not visible:
             return ()
         found = [
             each
-            for each in self.world.declared(unit, package, name)
+            for each in visible
             if (each.visibility != "private" or each.unit is unit) and each.form != forms.FACADE
         ]
         return tuple(nearest(unit, found) if len(found) > 1 else found)
@@ -103,19 +110,23 @@ class Names(Guest):
         return found
 
     def _file_levels(self, unit: Unit, name: str) -> tuple[Level, ...]:
-        data, standard = unit.data(), self.stub.inside(FILE, name)
-        is_ours = self.world.is_published(self.family, data["package"], name)
-        if not (is_ours or standard or data["wildcards"] or unit.bound(name)):
-            return ()
-        imports = [self._imported(unit, path) for path in _specifiers(unit, name)]
-        ours = tuple([symbol for each in imports for symbol in each.symbols])
-        levels = [Level(ours, next((each.this for each in imports if each.this), None))]
-        levels += [each for each in imports if each.external]
-        levels.append(Level(self.declared(unit, data["package"], name)))
-        opened = [self._imported(unit, f"{path}.{name}") for path in data["wildcards"]]
-        levels.append(Level(tuple([symbol for each in opened for symbol in each.symbols])))
-        levels.append(Level(tuple([e for e in standard if e.kind != f.TYPE])))
-        return tuple([each for each in levels if each.symbols or each.external])
+        data, levels = unit.data(), []
+        if bound := unit.bound(name):
+            paths = [unit.expect(index, ex.ModuleRef).specifier for index in bound]
+            imports = [self._imported(unit, path) for path in paths]
+            if ours := tuple([symbol for each in imports for symbol in each.symbols]):
+                levels.append(Level(ours, next((e.this for e in imports if e.this), None)))
+            levels += [each for each in imports if each.external]
+        if own := self.declared(unit, data["package"], name):
+            levels.append(Level(own))
+        opened: tuple[Symbol, ...] = ()
+        for path in data["wildcards"]:
+            opened += self._imported(unit, f"{path}.{name}").symbols
+        if opened:
+            levels.append(Level(opened))
+        if name in self._standard_levels:
+            levels.append(self._standard_levels[name])
+        return tuple(levels)
 
     def _imported(self, unit: Unit, path: str) -> Level:
         holder, _, name = path.rpartition(".")
@@ -152,8 +163,11 @@ class Names(Guest):
 
     def eval_type_name(self, unit: Unit, expression: ex.Lookup, index: int) -> Value | None:
         name = expression.name
-        is_nested = expression.scope != FILE and not self.is_plainly_top_level(unit, name)
-        around = unit.symbols[expression.scope] if is_nested else None
+        around = None
+        # This test also keeps most names of bases from needing those same bases.
+        may_be_nested = expression.scope != FILE and self.java.may_be_nested(name)
+        if may_be_nested and not self.is_plainly_top_level(unit, name):
+            around = unit.symbols[expression.scope]
         while around is not None:
             if around.kind == f.TYPE and (found := self.nested_type(around, name)):
                 return found
@@ -166,6 +180,8 @@ class Names(Guest):
         return bool(is_known) and not unit.named(name)
 
     def nested_type(self, symbol: Symbol, name: str) -> Value | None:
+        if not self.java.may_be_nested(name):
+            return None
         found = self.java.member_of_kind(symbol, name, f.TYPE)
         if found is None and (companion := self.companion(symbol)):
             found = self.java.member_of_kind(companion, name, f.TYPE)
@@ -205,7 +221,3 @@ class Names(Guest):
             namesakes = [each for each in found if each.flags & forms.EXPECT]
         same = (e for e in namesakes if (e.kind, e.overload) == (actual.kind, actual.overload))
         return next((each for each in same if each is not actual), None)
-
-
-def _specifiers(unit: Unit, key: str) -> list[str]:
-    return [unit.expect(index, ex.ModuleRef).specifier for index in unit.bound(key)]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from stratagraph.languages.kotlin import forms
 from stratagraph.languages.kotlin.conversions import Conversions, receiver_of
@@ -25,11 +26,10 @@ from stratagraph.semantic.types.values import (
 from stratagraph.semantic.units import Symbol, Unit
 
 
-class Context(NamedTuple):
+class Context(Struct):
     """What a place sees besides its file's top level, the innermost first."""
 
     receivers: tuple[Value | None, ...] = ()  # None: a lambda may have one that is not known
-    functions: tuple[Symbol, ...] = ()  # around it, which may hold local functions
     this: Value | None = None
 
 
@@ -42,9 +42,8 @@ class Receivers(Conversions):
             symbol = unit.symbols[scope]
             known[key] = outer = self.context(unit, symbol.parent)
             own = self._own_receivers(symbol)
-            functions = (symbol, *outer.functions) if symbol.kind != f.TYPE else outer.functions
-            this = own[0] if own else outer.this
-            known[key] = Context((*own, *outer.receivers), functions, this)
+            if own:
+                known[key] = Context((*own, *outer.receivers), own[0])
         found: Context = known[key]
         return found
 
@@ -66,14 +65,13 @@ class Receivers(Conversions):
             return [self.as_object(receiver.items[0])] if receiver else []
         return [None] if expected is None or type(expected) is External else []
 
-    def extension_levels(self, unit: Unit, context: Context, name: str) -> Iterator[Level]:
+    def extension_levels(self, unit: Unit, scope: int, name: str) -> list[Level]:
         """Where an extension of that name may be declared."""
-        for function in context.functions:
-            if local := unit.inside(function.index, name):
-                yield Level(tuple(local))
+        levels = local_levels(unit, scope, name)
         if self.world.is_published(self.family, forms.MEMBER_EXTENSIONS, name):
-            yield from self._member_levels(context, name)
-        yield from self.file_levels(unit, name)
+            levels += self._member_levels(self.context(unit, scope), name)
+        levels += self.file_levels(unit, name)
+        return levels
 
     def _member_levels(self, context: Context, name: str) -> Iterator[Level]:
         for receiver in context.receivers:
@@ -93,7 +91,8 @@ class Receivers(Conversions):
     def eval_name(self, unit: Unit, expression: ex.Lookup, index: int) -> Value | None:
         name = expression.name
         is_type = is_type_name(name) and self.is_plainly_top_level(unit, name)
-        context = Context() if is_type else self.context(unit, expression.scope)
+        scope = FILE if is_type else expression.scope
+        context = self.context(unit, scope)
         if name == forms.THIS:
             return context.this
         for receiver in context.receivers:
@@ -103,7 +102,7 @@ class Receivers(Conversions):
                 return found
             if type(receiver) is Instance and (found := self.nested_type(receiver.symbol, name)):
                 return found
-            if found := self._extension_property(unit, context, receiver, name):
+            if found := self._extension_property(unit, scope, receiver, name):
                 return found
         for level in self.file_levels(unit, name):
             for symbol in level.symbols:
@@ -130,9 +129,9 @@ class Receivers(Conversions):
             symbols = self.in_package(unit, target.name, name).symbols
             if values := [each for each in symbols if each.kind != f.FUNCTION]:
                 return self.denote(values)
-        target, context = self.as_object(target), self.context(unit, expression.scope)
+        target = self.as_object(target)
         found = self.own_property(target, name)
-        found = found or self._extension_property(unit, context, target, name)
+        found = found or self._extension_property(unit, expression.scope, target, name)
         if found is None and type(target) is External:
             return self._described_property(target, name) or External(
                 f"{target.name}.{name}", (), not is_type_name(name)
@@ -173,9 +172,9 @@ class Receivers(Conversions):
         return None
 
     def _extension_property(
-        self, unit: Unit, context: Context, receiver: Value | None, name: str
+        self, unit: Unit, scope: int, receiver: Value | None, name: str
     ) -> Value | None:
-        for level in self.extension_levels(unit, context, name):
+        for level in self.extension_levels(unit, scope, name):
             costs = {
                 each: self.receiver_cost(receiver, each)
                 for each in level.symbols
@@ -200,6 +199,17 @@ class Receivers(Conversions):
             self.unify(self.parameter_types(symbol)[0], found.this, free)
             return substitute(declared, free)
         return super().settle(found)
+
+
+def local_levels(unit: Unit, scope: int, name: str) -> list[Level]:
+    """What the functions around a place declare under a name, the innermost first."""
+    levels = []
+    around = unit.symbols[scope] if scope != FILE and unit.named(name) else None
+    while around is not None:
+        if around.kind != f.TYPE and (local := unit.inside(around.index, name)):
+            levels.append(Level(tuple(local)))
+        around = around.outer
+    return levels
 
 
 def is_type_name(name: str) -> bool:
