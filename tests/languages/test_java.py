@@ -1,11 +1,14 @@
 """What the graph says of Java's declarations, and the values that its facts keep."""
 
 import json
+from importlib.resources import files
 
 import pytest
 
 from graphs import scan, write_files
+from stratagraph.languages.java.forms import NESTED_IN_STUBS
 from stratagraph.model import expressions as ex
+from stratagraph.model.facts import FILE, TYPE
 from stratagraph.model.languages import language_of
 from stratagraph.syntax.extraction import extract
 
@@ -82,3 +85,13 @@ def test_only_test_methods_are_marked(symbols):
 def test_string_value(literal, text):
     facts = extract(f"class A {{ String s = {literal}; }}".encode(), language_of("A.java"))
     assert facts.expressions[facts.definitions[1].values[0]] == ex.String(text)
+
+
+def test_the_nested_types_of_the_stubs_are_listed():
+    nested = set()
+    for path in ("A.java", "A.kt"):
+        language = language_of(path)
+        for stub in (files(language.package) / "library").iterdir():
+            definitions = extract(stub.read_bytes(), language).definitions
+            nested |= {e.name for e in definitions if e.kind == TYPE and e.parent != FILE}
+    assert nested == NESTED_IN_STUBS

@@ -17,7 +17,9 @@ from stratagraph.syntax.parsing import parse
 _DOT_BETWEEN_NAMES = re.compile(rb"\.(?<=\w\.)(?=_?[A-Za-z][\w.]{0,200}+(?![\[\]]))")
 
 
-def parse_with_dotted_names(source: bytes, grammar_name: str) -> Node | None:
+def parse_with_dotted_names(
+    source: bytes, grammar_name: str, dot: re.Pattern[bytes] = _DOT_BETWEEN_NAMES
+) -> Node | None:
     """None if the tree has errors, which may be of this function's making: `1.e5` is a number."""
-    root = parse(_DOT_BETWEEN_NAMES.sub(b"_", source), grammar_name)
+    root = parse(dot.sub(b"_", source), grammar_name)
     return None if root.has_error else root

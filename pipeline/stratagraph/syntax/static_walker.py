@@ -55,6 +55,14 @@ class StaticWalker(Lowering):
             self.handlers[node.kind_id](self, node)
         return NOTHING
 
+    def members(self, target: int, names: str, at: Node) -> int:
+        """`target.names`, where those may be dotted, with a site for each name but the last."""
+        if "." in names:
+            *inner, names = names.split(".")
+            for name in inner:
+                target = self.read(self.intern(ex.Member(target, name)), at)
+        return self.intern(ex.Member(target, names))
+
     def special(self, tag: str, *operands: int) -> int:
         return self.intern(ex.Special(tag, operands))
 

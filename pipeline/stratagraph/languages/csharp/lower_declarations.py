@@ -328,7 +328,7 @@ def on_property_declaration(walker: CSharpWalker, node: Node) -> int:
         read_receiver(walker, member)
     member.type = lower_type(walker, written)
     if "." in member.signature:
-        read_interface(walker, member, children)
+        read_interface(walker, member, node)
     if parameters:
         member.overload += read_parameters(walker, parameters)
     if walker.source.find(b"field", at.end_byte, node.end_byte) >= 0 and walker.field_is_keyword:

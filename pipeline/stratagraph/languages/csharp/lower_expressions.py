@@ -24,12 +24,19 @@ from stratagraph.syntax.lowering import one_line
 _ROUTE_MAPPERS = frozenset(
     ("Map", "MapGet", "MapPost", "MapPut", "MapPatch", "MapDelete", "MapMethods")
 )
+_KEYWORD_VALUES: dict[str, ex.Expression] = {
+    **{word: ex.TypeName(word, f.FILE) for word in m.KEYWORD_TYPES},
+    **{word: ex.Literal("bool", word) for word in ("true", "false")},
+}
 
 
 # Names
 
 
-on_identifier = CSharpWalker.read_name
+def on_identifier(walker: CSharpWalker, node: Node) -> int:
+    text = walker.source[node.start_byte : node.end_byte].decode()
+    local = walker.locals.get(text)
+    return walker.read(_named(walker, text, node), node) if local is None else local
 
 
 def on_member_access_expression(walker: CSharpWalker, node: Node) -> int:
@@ -43,32 +50,18 @@ on_member_binding_expression = on_generic_name = on_member_access_expression
 def without_site(walker: CSharpWalker, node: Node) -> tuple[int, Node]:
     """An expression with no site for its last name, and the node of that name."""
     kind = node.kind_id
-    if kind == KINDS.member_access_expression:
-        children = node.children
-        first, name = children[0], children[-1]
-        kind, source = first.kind_id, walker.source
-        is_qualifier = False
-        if kind == KINDS.identifier:
-            text = source[first.start_byte : first.end_byte].decode()
-            target = walker.locals.get(text)
-            if target is None:
-                target, is_qualifier = walker.intern(ex.Name(text, walker.scope)), True
-        elif first.is_named:
-            target = walker.handlers[kind](walker, first)
-        else:
-            target = walker.keyword(first)
-        if name.kind_id == KINDS.identifier:
-            text = source[name.start_byte : name.end_byte].decode()
-            index = walker.intern(ex.Member(target, text))
-        else:
-            index = select(walker, target, name)
-        if is_qualifier and (use := (target, walker.owner, index)) not in walker.qualifiers:
-            walker.qualifiers[use] = first.start_point[0] + 1
-        return index, name
     if kind == KINDS.identifier:
         text = walker.source[node.start_byte : node.end_byte].decode()
         local = walker.locals.get(text)
-        return walker.intern(ex.Name(text, walker.scope)) if local is None else local, node
+        return _named(walker, text, node) if local is None else local, node
+    if kind == KINDS.member_access_expression:
+        children = node.children
+        first, name = children[0], children[-1]
+        if first.kind_id == KINDS.identifier and "." not in (text := walker.text(first)):
+            target = _qualifier(walker, text, walker.text(name).partition("<")[0], first)
+        else:
+            target = walker.operand(first)
+        return select(walker, target, name), name
     if kind == KINDS.member_binding_expression:
         name = node.children[-1]
         return select(walker, walker.tested, name), name
@@ -76,6 +69,30 @@ def without_site(walker: CSharpWalker, node: Node) -> tuple[int, Node]:
         children = node.named_children
         return apply(walker, without_site(walker, children[0])[0], children[-1]), node
     return walker.operand(node), node
+
+
+def _named(walker: CSharpWalker, text: str, node: Node) -> int:
+    """A name that is no local, or a dotted one."""
+    first, _, rest = text.partition(".")
+    if not rest:
+        return walker.intern(ex.Name(text, walker.scope))
+    return walker.members(_qualifier(walker, first, rest, node), rest, node)
+
+
+def _qualifier(walker: CSharpWalker, word: str, rest: str, node: Node) -> int:
+    """The first word of `word.rest`. If it is a name, `read_qualifiers` gives it its site."""
+    target = walker.locals.get(word)
+    if target is not None:
+        return target
+    if word in _KEYWORD_VALUES:
+        return walker.intern(_KEYWORD_VALUES[word])
+    if word in ("this", "base"):
+        return walker.keyword(word)
+    target = walker.intern(ex.Name(word, walker.scope))
+    use = (target, walker.owner, rest)
+    if use not in walker.qualifiers:
+        walker.qualifiers[use] = node.start_point[0] + 1
+    return target
 
 
 def read_qualifiers(walker: CSharpWalker) -> None:
@@ -86,9 +103,11 @@ def read_qualifiers(walker: CSharpWalker) -> None:
         if each.kind == f.FIELD
         and each.signature.replace("?", "").endswith(f"{each.name} {each.name}")
     }
-    for (name, owner, whole), line in walker.qualifiers.items():
-        is_twin = twins and ex.written_name(walker.expressions, name) in twins
-        read = walker.special(m.QUALIFIER, whole) if is_twin else name
+    for (name, owner, rest), line in walker.qualifiers.items():
+        read = name
+        if twins and ex.written_name(walker.expressions, name) in twins:
+            whole = walker.intern(ex.Member(name, rest.partition(".")[0]))
+            read = walker.special(m.QUALIFIER, whole)
         if (read, owner) not in walker.seen:
             walker.seen.add((read, owner))
             walker.sites += (READ, read, owner, line)
@@ -219,7 +238,8 @@ def name_of(walker: CSharpWalker, arguments: Node) -> int:
             expression, name = without_site(walker, child)
             if walker.text(child) not in walker.locals:
                 walker.sites += (f.MENTIONED, expression, walker.owner, name.start_point[0] + 1)
-            return walker.string(walker.text(name).partition("<")[0].lstrip("@"))
+            last = walker.text(name).partition("<")[0].rpartition(".")[2]
+            return walker.string(last.lstrip("@"))
     return NOTHING
 
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from stratagraph.languages.csharp import model as m
 from stratagraph.languages.csharp.lower_expressions import create
 from stratagraph.languages.csharp.lower_statements import hoist_functions, lower_result
-from stratagraph.languages.csharp.lower_types import lower_type, on_ref_type, type_name
+from stratagraph.languages.csharp.lower_types import lower_type, on_ref_type, read_type, type_name
 from stratagraph.languages.csharp.walker import FIELDS, IDS, KINDS, TRIVIA, CSharpWalker
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -181,13 +181,18 @@ def read_parameter(walker: CSharpWalker, children: list[Node]) -> bytes:
     return written + b"&" if parameter.flags & m.BY_REFERENCE else written
 
 
-def read_interface(walker: CSharpWalker, definition: Definition, children: list[Node]) -> None:
-    """Note the interface that a member implements explicitly."""
-    for child in children:
+def read_interface(walker: CSharpWalker, definition: Definition, node: Node) -> None:
+    """Note the interface that a member implements explicitly. It may be part of a dotted name."""
+    written, _, definition.name = definition.name.rpartition(".")
+    if written:
+        definition.bases = [read_type(walker, written, node.child_by_field_id(FIELDS.name) or node)]
+    for child in node.children:
         if child.kind_id == KINDS.explicit_interface_specifier:
-            definition.flags |= m.EXPLICIT
             definition.bases = [lower_type(walker, child.child(0))]
-            definition.overload += f"[{''.join(walker.text(child.child(0)).split())}]"
+            written = "".join(walker.text(child.child(0)).split())
+    if written:
+        definition.flags |= m.EXPLICIT
+        definition.overload += f"[{written}]"
 
 
 # Functions
@@ -240,8 +245,8 @@ def lower_function(walker: CSharpWalker, index: int, node: Node, result: Node | 
     if KINDS.type_parameter_list in kinds:
         read_type_parameters(walker, children)
         definition.overload = f"`{len(definition.type_parameters)}"
-    if KINDS.explicit_interface_specifier in kinds:
-        read_interface(walker, definition, children)
+    if KINDS.explicit_interface_specifier in kinds or "." in definition.name:
+        read_interface(walker, definition, node)
     definition.type = lower_type(walker, result)
     definition.overload += read_parameters(walker, node.child_by_field_id(FIELDS.parameters))
     if definition.parameters and definition.parameters[0].flags & f.RECEIVER:
@@ -292,7 +297,7 @@ def lower_body(walker: CSharpWalker, node: Node) -> None:
 
 def chain_constructor(walker: CSharpWalker, node: Node) -> None:
     for child in node.children:
-        if target := walker.keyword(child):
+        if target := walker.keyword(child.type):
             create(walker, walker.special(m.TYPE_OF_VALUE, target), node, child)
 
 

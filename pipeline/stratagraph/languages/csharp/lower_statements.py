@@ -57,7 +57,7 @@ def initial_value(walker: CSharpWalker, declarator: list[Node], declared: int) -
     if len(declarator) < 3:
         return NOTHING
     last = declarator[-1]
-    return lower_as(walker, last, declared) if last.is_named else walker.keyword(last)
+    return lower_as(walker, last, declared) if last.is_named else walker.keyword(last.type)
 
 
 # Results
@@ -179,7 +179,7 @@ def on_is_expression(walker: CSharpWalker, node: Node) -> int:
     children = node.children
     subject = walker.operand(children[0])
     # It may be a constant as well as a type.
-    if children[-1].kind_id == KINDS.identifier:
+    if children[-1].kind_id == KINDS.identifier and "." not in walker.text(children[-1]):
         walker.lower(children[-1])
     else:
         lower_type(walker, children[-1])

@@ -32,21 +32,32 @@ def lower_type(walker: CSharpWalker, node: Node | None) -> int:
         return NOTHING
     kind = node.kind_id
     if kind == KINDS.identifier:
-        name = walker.source[node.start_byte : node.end_byte].decode()
-        local = walker.locals.get(name)
-        if local and type(walker.expressions[local]) is ex.TypeParameterRef:
-            return local
-        return walker.read(walker.intern(ex.TypeName(name, walker.scope)), node)
+        return read_type(walker, walker.source[node.start_byte : node.end_byte].decode(), node)
     if kind in _COMPOUND_NAMES:
         return walker.read(type_name(walker, node), node)
     return walker.handlers[kind](walker, node)
+
+
+def read_type(walker: CSharpWalker, text: str, at: Node) -> int:
+    """The same for a simple or dotted name."""
+    local = walker.locals.get(text)
+    if local and type(walker.expressions[local]) is ex.TypeParameterRef:
+        return local
+    return walker.read(_named_type(walker, text, at), at)
+
+
+def _named_type(walker: CSharpWalker, text: str, at: Node) -> int:
+    if "." not in text:
+        return walker.intern(ex.TypeName(text, walker.scope))
+    first, _, rest = text.partition(".")
+    return walker.members(read_type(walker, first, at), rest, at)
 
 
 def type_name(walker: CSharpWalker, node: Node) -> int:
     """A simple, generic or qualified name, with no site for its last part."""
     kind = node.kind_id
     if kind == KINDS.identifier:
-        return walker.intern(ex.TypeName(walker.text(node), walker.scope))
+        return _named_type(walker, walker.text(node), node)
     children = node.named_children
     if kind == KINDS.generic_name:
         return apply(walker, type_name(walker, children[0]), children[-1])
@@ -62,9 +73,9 @@ def type_name(walker: CSharpWalker, node: Node) -> int:
 def select(walker: CSharpWalker, target: int, name: Node) -> int:
     """`target.name` or `target.name<...>`."""
     if name.kind_id != KINDS.generic_name:
-        return walker.member(target, name)
+        return walker.members(target, walker.source[name.start_byte : name.end_byte].decode(), name)
     children = name.named_children
-    return apply(walker, walker.member(target, children[0]), children[-1])
+    return apply(walker, select(walker, target, children[0]), children[-1])
 
 
 def apply(walker: CSharpWalker, generic: int, arguments: Node) -> int:

@@ -1,4 +1,7 @@
-"""The state of the walk over a C# file. The handlers are in the `lower_*` modules."""
+"""The state of the walk over a C# file. The handlers are in the `lower_*` modules.
+
+An identifier of the tree may be a dotted name: see `syntax/dotted_names.py`.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from stratagraph.languages.csharp import model as m
 from stratagraph.languages.csharp.directives import Conditionals
 from stratagraph.model import expressions as ex
 from stratagraph.model.facts import FILE, NOTHING
+from stratagraph.syntax.dotted_names import parse_with_dotted_names
 from stratagraph.syntax.flow import Flow
 from stratagraph.syntax.grammar_ids import grammar_ids
 from stratagraph.syntax.parsing import parse
@@ -24,6 +28,7 @@ TRIVIA = IDS.kinds(
     "comment documentation_comment preproc_region preproc_endregion preproc_pragma preproc_nullable"
     " preproc_line preproc_error preproc_warning preproc_define preproc_undef preproc_invalid"
 )
+_DOT = re.compile(rb"\.(?<=[A-Za-z_]\.)(?=[A-Za-z_])")  # not that of `2.Days()`
 _MEMBER_NAMED_FIELD = rb"(?:private|protected|internal|public|readonly)\b[^;{}=()]*\sfield\s*[;={]"
 
 
@@ -60,16 +65,16 @@ class CSharpWalker(StaticWalker):
         self.out_variables: list[tuple[str, int]] = []  # `out var x`, with its argument
         self.expecting = 0  # counts those and lambdas, to skip the search where it has not risen
         self.tested = NOTHING  # the `a` of the `a?.b` that is being lowered
-        self.qualifiers: dict[tuple[int, int, int], int] = {}  # `a` of `a.b`, owner, `a.b` -> line
+        self.qualifiers: dict[tuple[int, int, str], int] = {}  # `a` of `a.b`, owner, "b" -> line
 
     def parse(self) -> Node:
         if b"#if" not in self.source and b"# if" not in self.source:
-            return super().parse()
+            return _parsed(self.source)
         conditionals = Conditionals(self.source)
         self.inactive_lines = conditionals.inactive
         for reading in conditionals.readings():
             self.source = reading
-            root = parse(reading, self.grammar_name)
+            root = _parsed(reading)
             if not root.has_error:
                 break
         return root
@@ -82,9 +87,8 @@ class CSharpWalker(StaticWalker):
     def array_of(self, element: int) -> int:
         return self.intern(ex.Apply(self.intern(ex.TypeName(m.ARRAY, FILE)), (element,)))
 
-    def keyword(self, node: Node) -> int:
+    def keyword(self, word: str) -> int:
         """`this` or `base`, which the grammar leaves unnamed."""
-        word = node.type
         if self.enclosing_type == FILE or word not in ("this", "base"):
             return NOTHING
         return self.intern((ex.This if word == "this" else ex.Super)(self.enclosing_type))
@@ -93,8 +97,12 @@ class CSharpWalker(StaticWalker):
         """As `lower`, for a place where `this` may stand."""
         if node is None:
             return NOTHING
-        return self.handlers[node.kind_id](self, node) if node.is_named else self.keyword(node)
+        return self.handlers[node.kind_id](self, node) if node.is_named else self.keyword(node.type)
 
     def last(self, node: Node) -> int:
         """The value of a node's last child."""
         return self.operand(node.child(node.child_count - 1)) if node.child_count else NOTHING
+
+
+def _parsed(source: bytes) -> Node:
+    return parse_with_dotted_names(source, "csharp", _DOT) or parse(source, "csharp")

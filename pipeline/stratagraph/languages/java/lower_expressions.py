@@ -7,7 +7,7 @@ import textwrap
 from tree_sitter import Node
 
 from stratagraph.languages.java import forms
-from stratagraph.languages.java.lower_types import all_of, dotted_type, with_dimensions
+from stratagraph.languages.java.lower_types import all_of, dotted_type, read_member, with_dimensions
 from stratagraph.languages.java.walker import FIELDS, KINDS, LOCAL_TYPE, JavaWalker
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -24,14 +24,21 @@ _ESCAPES = escapes.Escapes(
 
 
 def on_identifier(walker: JavaWalker, node: Node) -> int:
-    name = walker.source[node.start_byte : node.end_byte].decode()
+    return _read_name(walker, walker.source[node.start_byte : node.end_byte].decode(), node)
+
+
+def _read_name(walker: JavaWalker, name: str, node: Node) -> int:
+    """A simple or a dotted one."""
     value = walker.locals.get(name)
-    if value is None:
-        local_type = walker.locals.get(LOCAL_TYPE + name)
-        if local_type is not None and type(walker.expressions[local_type]) is ex.DefinitionRef:
-            return walker.read(local_type, node)
-        return walker.read(walker.intern(ex.Name(name, walker.scope)), node)
-    return value
+    if value is not None:
+        return value
+    if "." in name:
+        first, _, rest = name.partition(".")
+        return walker.read(walker.members(_read_name(walker, first, node), rest, node), node)
+    local_type = walker.locals.get(LOCAL_TYPE + name)
+    if local_type is not None and type(walker.expressions[local_type]) is ex.DefinitionRef:
+        return walker.read(local_type, node)
+    return walker.read(walker.intern(ex.Name(name, walker.scope)), node)
 
 
 def on_this(walker: JavaWalker, node: Node) -> int:
@@ -48,7 +55,7 @@ def on_field_access(walker: JavaWalker, node: Node) -> int:
         return walker.descend(node)
     if name.kind_id in (KINDS.this, KINDS.super):
         return _qualified(walker, ex.This if name.kind_id == KINDS.this else ex.Super, target)
-    return walker.read(walker.member(walker.handlers[target.kind_id](walker, target), name), name)
+    return read_member(walker, walker.handlers[target.kind_id](walker, target), name)
 
 
 def _qualified(walker: JavaWalker, keyword: type[ex.This | ex.Super], qualifier: Node) -> int:
@@ -73,23 +80,25 @@ def on_method_invocation(walker: JavaWalker, node: Node) -> int:
     if parts[-2].kind_id != KINDS.identifier:
         parts = walker.parts(node)
     name = parts[-2]
-    text = walker.source[name.start_byte : name.end_byte].decode()
+    before, _, text = walker.source[name.start_byte : name.end_byte].decode().rpartition(".")
     if text in ("super", "this"):  # after other statements; see `repairs.py`
         walker.lower_each(parts[:-2])
         return _chain_constructor(walker, name, walker.lower_all(parts[-1]))
     if len(parts) == 2:
-        callee = walker.callee(ex.Name(text, walker.scope))
-    elif len(parts) == 3:
-        receiver = handlers[parts[0].kind_id](walker, parts[0])
-        callee = walker.callee(ex.Member(receiver, text))
+        if before:
+            callee = walker.callee(ex.Member(_read_name(walker, before, name), text))
+        else:
+            callee = walker.callee(ex.Name(text, walker.scope))
+        return walker.call(callee, walker.lower_all(parts[-1]), name)
+    if len(parts) > 3 and parts[1].kind_id == KINDS.super:
+        receiver = _qualified(walker, ex.Super, parts[0])
     else:
-        through_super = parts[1].kind_id == KINDS.super
-        receiver = (
-            _qualified(walker, ex.Super, parts[0]) if through_super else walker.lower(parts[0])
-        )
-        callee = walker.callee(ex.Member(receiver, text))
-        if types := node.child_by_field_id(FIELDS.type_arguments):
-            callee = walker.intern(ex.Apply(callee, tuple(walker.types_in(types))))
+        receiver = handlers[parts[0].kind_id](walker, parts[0])
+    if before:
+        receiver = walker.read(walker.members(receiver, before, name), name)
+    callee = walker.callee(ex.Member(receiver, text))
+    if len(parts) > 3 and (types := node.child_by_field_id(FIELDS.type_arguments)):
+        callee = walker.intern(ex.Apply(callee, tuple(walker.types_in(types))))
     return walker.call(callee, walker.lower_all(parts[-1]), name)
 
 
@@ -149,11 +158,14 @@ def _store(walker: JavaWalker, left: Node, operator: str, right: Node | None) ->
         if operator:
             value = walker.add(ex.Binary(operator, old, value))
         return walker.reassign(name, value)
-    if name:
+    if "." in name:
+        first, _, rest = name.partition(".")
+        target, name = walker.members(_read_name(walker, first, left), rest, left), ""
+    elif name:
         target = walker.intern(ex.Name(name, walker.scope))
     elif left.kind_id == KINDS.field_access and (last := left.child_by_field_id(FIELDS.field)):
         receiver = walker.lower(left.child_by_field_id(FIELDS.object))
-        target = walker.member(receiver, last)
+        target = walker.members(receiver, walker.text(last), last)
         name = walker.text(last) if type(walker.expressions[receiver]) is ex.This else ""
     else:
         target = walker.lower(left)

@@ -178,7 +178,7 @@ def _lower_case(walker: JavaWalker, case: Node, selector: int) -> int:
 
 def _lower_label(walker: JavaWalker, label: Node, selector: int) -> None:
     for part in label.named_children:
-        if part.kind_id == KINDS.identifier:
+        if part.kind_id == KINDS.identifier and "." not in walker.text(part):
             name = walker.intern(ex.Name(walker.text(part), walker.scope))
             walker.read(walker.special(forms.CASE, walker.member(selector, part), name), part)
         elif part.kind_id == KINDS.pattern:

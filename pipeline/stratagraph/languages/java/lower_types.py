@@ -25,24 +25,22 @@ on_floating_point_type = on_boolean_type = on_void_type = on_integral_type
 
 
 def on_type_identifier(walker: JavaWalker, node: Node) -> int:
-    name = walker.source[node.start_byte : node.end_byte].decode()
-    local = walker.locals.get(LOCAL_TYPE + name)
-    if local is None:
-        if "." in name:  # a qualified name that was hidden from the grammar
-            first, *nested = name.split(".")
-            found = walker.intern(ex.TypeName(first, walker.scope))
-            for each in nested:
-                found = walker.intern(ex.Member(walker.read(found, node), each))
-            return walker.read(found, node)
-        return walker.read(walker.intern(ex.TypeName(name, walker.scope)), node)
-    return (
-        walker.read(local, node) if type(walker.expressions[local]) is ex.DefinitionRef else local
-    )
+    first, _, rest = walker.source[node.start_byte : node.end_byte].decode().partition(".")
+    found = walker.locals.get(LOCAL_TYPE + first)
+    if found is None:
+        found = walker.read(walker.intern(ex.TypeName(first, walker.scope)), node)
+    elif type(walker.expressions[found]) is ex.DefinitionRef:
+        found = walker.read(found, node)
+    return walker.read(walker.members(found, rest, node), node) if rest else found
 
 
 def on_scoped_type_identifier(walker: JavaWalker, node: Node) -> int:
     parts = node.named_children
-    return walker.read(walker.member(walker.lower(parts[0]), parts[-1]), parts[-1])
+    return read_member(walker, walker.lower(parts[0]), parts[-1])
+
+
+def read_member(walker: JavaWalker, target: int, name: Node) -> int:
+    return walker.read(walker.members(target, walker.text(name), name), name)
 
 
 def dotted_type(walker: JavaWalker, node: Node | None) -> int:
@@ -54,7 +52,7 @@ def dotted_type(walker: JavaWalker, node: Node | None) -> int:
     parts = node.named_children
     if node.kind_id in (KINDS.generic_type, KINDS.scoped_type_identifier) or len(parts) < 2:
         return walker.lower(node)
-    return walker.read(walker.member(dotted_type(walker, parts[0]), parts[-1]), parts[-1])
+    return read_member(walker, dotted_type(walker, parts[0]), parts[-1])
 
 
 def on_generic_type(walker: JavaWalker, node: Node) -> int:

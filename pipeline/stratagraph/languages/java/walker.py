@@ -1,7 +1,11 @@
-"""The state of the walk over a Java file. The handlers are in the `lower_*` modules."""
+"""The state of the walk over a Java file. The handlers are in the `lower_*` modules.
+
+An identifier of the tree may be a dotted name: see `syntax/dotted_names.py`.
+"""
 
 from __future__ import annotations
 
+import re
 from types import ModuleType
 
 from tree_sitter import Node
@@ -11,6 +15,7 @@ from stratagraph.languages.java.jvm_walker import JvmWalker
 from stratagraph.languages.java.repairs import parse_repaired
 from stratagraph.model import expressions as ex
 from stratagraph.model.facts import FILE, NOTHING, Parameter
+from stratagraph.syntax.dotted_names import parse_with_dotted_names
 from stratagraph.syntax.grammar_ids import grammar_ids
 
 IDS = grammar_ids("java")
@@ -18,6 +23,10 @@ KINDS, FIELDS = IDS.kind, IDS.field
 COMMENTS = IDS.kinds("line_comment block_comment")
 ANNOTATIONS = IDS.kinds("annotation marker_annotation")
 _NOT_TYPES = COMMENTS | ANNOTATIONS
+# A dot between two names, neither of them a keyword.
+_DOT = re.compile(
+    rb"\.(?<=[A-Za-z_]\.)(?<!this\.)(?<!super\.|class\.)(?=[A-Za-z_])(?!(?:class|this|super|new)\b)"
+)
 
 LOCAL_TYPE = "<"  # before a type's name among the locals: types have a namespace of their own
 MAX_CONTEXTS = 3  # how many calls around a lambda may help to type it
@@ -41,7 +50,7 @@ class JavaWalker(JvmWalker):
         self._lambdas: dict[int, list[int]] = {}  # expression -> the lambdas that it may type
 
     def parse(self) -> Node:
-        return parse_repaired(self.source)
+        return parse_with_dotted_names(self.source, "java", _DOT) or parse_repaired(self.source)
 
     def types_in(self, node: Node) -> list[int]:
         handlers = self.handlers
