@@ -42,6 +42,24 @@ def test_a_bundle_keeps_its_outline_and_its_requests(tmp_path, form):
     assert_exact(root)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param("  return f2(\n    1)\n", id="plain"),
+        pytest.param('  if (f2("}")) {\n}\n', id="ends where its indentation does not say"),
+    ],
+)
+def test_a_bundle_keeps_its_lines_around_a_body_that_is_not_read(tmp_path, body):
+    sender = 'function load() {\n  return fetch("/api/orders")\n}\n'
+    script = f"/*! Widgets v1.2.3 */\nfunction quiet() {{\n{body}}}\n{sender}{FILLER}"
+    write_files(tmp_path, {"lib.js": script, "server.py": SERVER})
+    graph = scan(tmp_path)
+    assert graph.holds("lib.js::load -CALLS_ENDPOINT-> Endpoint:GET /api/orders")
+    quiet, load = graph.node("lib.js::quiet"), graph.node("lib.js::load")
+    assert (quiet.line, quiet.end_line, load.line) == (2, 5, 6)
+    assert not stratagraph.open(root=tmp_path).status()["skipped"]
+
+
 def test_a_long_script_with_a_licence_or_a_line_of_data_is_no_bundle(tmp_path):
     script = f'/** @license MIT */\nconst logo = "{"A" * 9000}";\n{FILLER}'
     write_files(tmp_path, {"app.js": script})

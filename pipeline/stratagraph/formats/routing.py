@@ -16,18 +16,23 @@ from stratagraph.formats.trees import NAMESPACE, read_yaml
 from stratagraph.model.facts import Definition, Facts
 from stratagraph.projects.files import tables
 
-# The key of the data, what the text must hold, and what reads one document.
+# The key of the data, the patterns of which the text must hold one, and what reads one document.
+# Each starts with a literal, which `re` finds far quicker than one of several.
 _READERS = (
-    ("forwards", r"virtual_hosts:", envoy.forwards),
-    ("traefik", r"traefik\.http\.routers\.|kind: IngressRoute|\n +routers:", traefik.forwards),
-    ("lambdas", r"AWS::Serverless::Function|\nfunctions:", lambdas.functions),
+    ("forwards", ("virtual_hosts:",), envoy.forwards),
+    (
+        "traefik",
+        (r"traefik\.http\.routers\.", "kind: IngressRoute", r"\n +routers:"),
+        traefik.forwards,
+    ),
+    ("lambdas", ("AWS::Serverless::Function", "\nfunctions:"), lambdas.functions),
 )
 _TEMPLATE = r"(?m)(?:^[ \t]*|[:-][ \t]+)\{[{%]"
 
 
 def with_routing(text: str, facts: Facts[Definition]) -> Facts[Definition]:
-    for key, sign, read in _READERS:
-        if re.search(sign, text) and not re.search(_TEMPLATE, text):
+    for key, signs, read in _READERS:
+        if any(re.search(sign, text) for sign in signs) and not re.search(_TEMPLATE, text):
             try:
                 found = list(read(tables(list(read_yaml(text)))))
             except StrataError as error:

@@ -60,7 +60,8 @@ def read_yaml(
     tags: list[str | None] = []  # of what is on the stack
     count = 0
     try:
-        events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        events: Iterator[Any] = iter(loader.get_event, None)
         for event in events:
             kind = type(event)
             count += 1

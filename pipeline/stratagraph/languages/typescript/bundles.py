@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -26,6 +27,7 @@ _BANNER = re.compile(rb"\s*/\*(?:[^*]|\*(?!/)){0,1000}")
 _RELEASED = re.compile(rb"^\s*/\*!|@preserve|(?i:licen[cs]e)")
 _VERSION = re.compile(rb"\bv?\d+\.\d+\.\d+")
 _URL = re.compile(rb"""["'`}](?:/[\w-]{2,}[/?"'`]|https?://(?!www\.)\w)""")
+_BODY_START = re.compile(rb"(?:function\b[^(){}\n]{0,200}\([^(){}\n]{0,400}\)|=>) ?\{(?=\n)")
 
 
 class Bundle:
@@ -35,6 +37,33 @@ class Bundle:
     def may_send(self, body: Node) -> bool:
         first = bisect_left(self._urls, body.start_byte)
         return first < len(self._urls) and self._urls[first] < body.end_byte
+
+
+def without_unread_bodies(source: bytes) -> bytes:
+    """Spares the parser the bodies that hold no URL, where indentation shows their end.
+
+    Every line stays in place. Indentation can mislead, so the result may not parse.
+    """
+    kept, done, position = [], 0, 0
+    while found := _BODY_START.search(source, position):
+        start = position = found.end()
+        line = source[source.rfind(b"\n", 0, start) + 1 : start]
+        margin = line[: len(line) - len(line.lstrip())]
+        after = _line_within(len(margin)).search(source, start)
+        if after is None or not source.startswith(margin + b"}", after.end()):
+            continue
+        body = source[start : after.end()]
+        is_whole = body.count(b"{") == body.count(b"}") and body.count(b"/*") == body.count(b"*/")
+        if is_whole and not _URL.search(body):
+            kept += (source[done:start], b"\n" * body.count(b"\n"))
+            done = position = after.end()
+    return b"".join([*kept, source[done:]])
+
+
+@lru_cache(maxsize=256)
+def _line_within(margin: int) -> re.Pattern[bytes]:
+    """The break before a line that is not blank, and is indented by at most that many bytes."""
+    return re.compile(rb"\n(?=[ \t]{0,%d}\S)" % margin)
 
 
 def is_bundle(source: bytes) -> bool:

@@ -20,7 +20,12 @@ from stratagraph.languages.typescript import (
     lower_variables,
     repairs,
 )
-from stratagraph.languages.typescript.bundles import Bundle, hide_inner_definitions, is_bundle
+from stratagraph.languages.typescript.bundles import (
+    Bundle,
+    hide_inner_definitions,
+    is_bundle,
+    without_unread_bodies,
+)
 from stratagraph.languages.typescript.components import COMPONENT_LANGUAGES
 from stratagraph.languages.typescript.literal_patterns import code_in
 from stratagraph.languages.typescript.walker import Walker
@@ -40,20 +45,31 @@ _USE_SERVER = re.compile(rb"""(?m)(?:^|\{)[ \t]*["']use server["']""")
 
 def lower(data: bytes, language: Language) -> Facts[Definition]:
     source, grammar_name = code_in(repairs.join_exports(decode(data).encode()), language)
-    walker = Walker(source, grammar_name, _PARTS)
-    walker.is_module = language.name in COMPONENT_LANGUAGES
-    if grammar_name == "javascript" and not walker.is_module and is_bundle(source):
-        walker.bundle = Bundle(source)
-    facts = walker.run()
-    if walker.bundle:
-        facts.is_bundle = True
-        hide_inner_definitions(facts.definitions)
-        note_gap("a vendored or generated bundle: only its outline and requests are read", BUNDLE)
+    is_component = language.name in COMPONENT_LANGUAGES
+    if grammar_name == "javascript" and not is_component and is_bundle(source):
+        facts = _lower_bundle(source)
+    else:
+        walker = Walker(source, grammar_name, _PARTS)
+        walker.is_module = is_component
+        facts = walker.run()
     _publish_exports(facts)
-    if language.name in COMPONENT_LANGUAGES and b"<form" in data:
+    if is_component and b"<form" in data:
         add_forms(facts, decode(data))
     if b"use server" in source:
         _note_server_actions(facts, source)
+    return facts
+
+
+def _lower_bundle(source: bytes) -> Facts[Definition]:
+    for text in dict.fromkeys((without_unread_bodies(source), source)):
+        walker = Walker(text, "javascript", _PARTS)
+        walker.bundle = Bundle(text)
+        facts = walker.run()
+        if not facts.problem:
+            break
+    facts.is_bundle = True
+    hide_inner_definitions(facts.definitions)
+    note_gap("a vendored or generated bundle: only its outline and requests are read", BUNDLE)
     return facts
 
 
