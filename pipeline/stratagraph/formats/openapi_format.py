@@ -27,7 +27,7 @@ OPERATIONS = "operations"  # where a file publishes the ids of its operations, f
 MAX_VALUES = 5_000_000
 _VERBS = ("get", "put", "post", "delete", "patch", "head", "options", "trace")
 _VERSION = r"""["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]"""
-_PATH_KEY = r"""(?m)(?:^[ \t]*|[{,] ?)["']?(/[^"'\s]*)["']?[ \t]*:"""
+_PATH_KEY = r"""[\n{,](?:(?<=\n)[ \t]*+| ?)["']?(/[^"'\s]*)["']?[ \t]*:"""
 _CONTROLLERS = (
     "x-openapi-router-controller",
     "x-swagger-router-controller",
@@ -148,7 +148,7 @@ def _servers(tree: dict[str, Any]) -> Iterator[str]:
 
 def _lines_of_paths(text: str) -> dict[str, int]:
     lines: dict[str, int] = {}
-    line, position = 1, 0
+    text, line, position = f"\n{text}", 0, 0
     for key in re.finditer(_PATH_KEY, text):
         line, position = line + text.count("\n", position, key.start(1)), key.start(1)
         lines.setdefault(key[1], line)

@@ -80,6 +80,11 @@ _NAMES_DATA = re.compile(
     r"|(?:add|remove|rename|alter)field)"
 )
 _VARIABLE = re.compile(r"[A-Z_\d]+")
+# The classes of the values in which `mask_value` may find a text.
+TEXT_HOLDERS = frozenset((
+    ex.String, ex.Typed, ex.Pair, ex.Either, ex.ListOf, ex.TupleOf, ex.Special, ex.Binary,
+    ex.Concat, ex.Call, ex.New,
+))  # fmt: skip
 
 
 def mask_facts(facts: Facts[Definition]) -> None:
@@ -102,7 +107,7 @@ def mask_value(expressions: list[Expression], index: int, name: str, depth: int 
     if type(value) is ex.String:
         if value.text not in _NEVER_SECRET and is_secret(name, value.text):
             expressions[index] = ex.String(mark_for(value.text))
-    elif depth < DEEPEST_WRAPPING:
+    elif depth < DEEPEST_WRAPPING and type(value) in TEXT_HOLDERS:
         for part in _parts_holding_text(expressions, index, name):
             mask_value(expressions, part, name, depth + 1)
 
@@ -139,7 +144,10 @@ class _Masker:
 
     def mask_definitions(self) -> None:
         for definition in self._facts.definitions:
-            if (definition.values or definition.annotations) and secrecy(definition.name):
+            has_values = definition.values or (
+                definition.annotations and definition.kind == f.FIELD
+            )
+            if has_values and secrecy(definition.name):
                 self._mask_definition(definition)
             for position, parameter in enumerate(definition.parameters):
                 if secrecy(parameter.name):

@@ -8,7 +8,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model.expressions import Expression
 from stratagraph.model.facts import NOTHING
 from stratagraph.model.gaps import within
-from stratagraph.syntax.masking import mask_value
+from stratagraph.syntax.masking import TEXT_HOLDERS, mask_value
 from stratagraph.syntax.secret_names import secrecy
 
 # A local's name, or the index of an expression such as `this.x` whose type a test has narrowed.
@@ -100,7 +100,8 @@ class Scopes:
         self.locals[name] = value
         if self.history is not None:
             self.history.append((name, None))
-        if secrecy(name):  # here, because a local's name is not kept in the facts
+        # Masked here, because a local's name is not kept in the facts.
+        if type(self.expressions[value]) in TEXT_HOLDERS and secrecy(name):
             mask_value(self.expressions, value, name)
 
     def assign(self, local: Local, value: int) -> None:
@@ -109,7 +110,7 @@ class Scopes:
         self.locals[local] = value
         if self.history is not None:
             self.history.append((local, value))
-        if type(local) is str and secrecy(local):
+        if type(self.expressions[value]) in TEXT_HOLDERS and type(local) is str and secrecy(local):
             mask_value(self.expressions, value, local)
 
     def declare_all(self, declared: dict[str, int]) -> None:

@@ -289,6 +289,8 @@ class PythonWalker(Lowering):
                 seen[name] = self.either((seen[name], value)) if name in seen else value
             if in_module and seen:
                 seen = {name: value for name, value in seen.items() if name not in self.top}
+            if in_module:  # only a local can bring in a lambda from outside the body
+                self.has_functions = bool(seen)
             self.frame, self.locals, self.trail = Body(), seen, []
             self.space, self.current = None, function
             self.flow.is_reachable = True
