@@ -658,7 +658,7 @@ class Index:
     def _searcher(self) -> Searcher:
         from stratagraph.search.searcher import Searcher
 
-        return Searcher(self.folder)
+        return Searcher(self.folder, self.root if self._knows_root else None)
 
     def _resolve(self, graph: Graph, name: Name, kinds: Collection[str]) -> list[Node]:
         return names.resolve(

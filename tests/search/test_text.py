@@ -11,7 +11,8 @@ import pytest
 
 import stratagraph
 from graphs import write_files
-from stratagraph.search import ranking
+from scanning.indexes import git
+from stratagraph.search import loading, ranking
 from stratagraph.search.words import words
 
 from .conftest import SHOP, labels, stored
@@ -258,3 +259,41 @@ def test_a_sentence_without_vectors_says_what_would_improve_it(shop):
     assert "strata embed" in str(shop.search("take the money"))
     assert shop.search("charge_card").hint is None
     assert shop.search("take the money", vectors=False).hint is None
+
+
+def all_rows(index):
+    with closing(sqlite3.connect(index.folder / "text.db")) as text:
+        joined = "SELECT key, digest, words.* FROM documents JOIN words ON words.rowid = id"
+        return sorted(text.execute(joined)), sorted(text.execute("SELECT * FROM sources"))
+
+
+def test_workers_build_what_one_process_builds(shop, indexed, monkeypatch):
+    shop.search("refund")
+    monkeypatch.setattr(loading, "SHARED_FROM_BYTES", 0)
+    monkeypatch.setattr(loading, "BATCH_BYTES", 1)
+    monkeypatch.setattr("dask.system.CPU_COUNT", 2)
+    monkeypatch.setattr(loading, "rows_of", None)  # so this process cannot have done it
+    shared = indexed(SHOP, "shared")
+    assert labels(shared.search("declined")) == ["charge_card"]
+    assert all_rows(shared) == all_rows(shop)
+
+
+def test_a_new_work_tree_starts_from_its_siblings_text(shop, indexed, monkeypatch):
+    git(shop.root, "init", "--initial-branch=main")
+    git(shop.root, "add", "--all")
+    git(shop.root, "commit", "--message", "first")
+    write_files(shop.root, {"untracked.py": "def only_here():\n    pass  # a wombat\n"})
+    assert labels(shop.search("wombat")) == ["only_here"]
+    git(shop.root, "worktree", "add", "-b", "feature", shop.root.parent / "feature")
+    changed = {"web/cart.ts": "/** Counts lemurs. */\nexport function census() {}\n"}
+    feature, unrelated = indexed(changed, "feature"), indexed(SHOP | changed, "unrelated")
+    unrelated.search("lemurs")
+
+    read, rows_of = [], loading.rows_of
+    monkeypatch.setattr(loading, "rows_of", lambda t: read.append(t.file.path) or rows_of(t))
+    assert labels(feature.search("lemurs")) == ["census"]
+    assert read == ["web/cart.ts"]
+    assert all_rows(feature) == all_rows(unrelated)
+    assert b"wombat" not in stored(feature, "text")
+    assert not (feature.folder / "text.db").stat().st_mode & 0o077
+    assert labels(shop.search("wombat")) == ["only_here"]

@@ -19,14 +19,14 @@ def start_from_earlier(location: Location, branch: str | None, given: Path | Non
     """From the `given` index, else from that of another work tree of the repository. If none fits,
     the scan starts from nothing, which gives the same graph.
     """
-    candidates = [given.resolve()] if given else _sibling_indexes(location.root)
+    candidates = [given.resolve()] if given else sibling_indexes(location.root)
     source = Provenance.of(location, branch).encode()
-    for earlier in filter(_is_of_this_version, candidates):
+    for earlier in filter(is_of_this_version, candidates):
         if copy_index(earlier, location.index, source):
             return
 
 
-def _sibling_indexes(root: Path) -> list[Path]:
+def sibling_indexes(root: Path) -> list[Path]:
     """The user's own, the most recently written first."""
     written = {}
     for sibling in sibling_roots(root):
@@ -37,7 +37,7 @@ def _sibling_indexes(root: Path) -> list[Path]:
     return sorted(written, key=written.__getitem__, reverse=True)
 
 
-def _is_of_this_version(index: Path) -> bool:
+def is_of_this_version(index: Path) -> bool:
     with suppress(StrataError, sqlite3.Error), closing(open_reader(index)) as connection:
         return bool(read_meta(connection, "code") == code_version())
     return False

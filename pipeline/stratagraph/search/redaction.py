@@ -43,6 +43,7 @@ class Redactor:
 
     def __init__(self, strings: Iterable[str]) -> None:
         self._known = {folded(each): each for each in sorted(strings)} | {"": ""}
+        self._rendered: dict[Piece, str] = {}
 
     def is_kept(self, piece: Piece) -> bool:
         """Whether the scan has kept a literal whole."""
@@ -67,13 +68,11 @@ class Redactor:
             return f" {piece.blanked()}"
         if piece.kind != literals.TEXT:
             return piece.text
-        content = piece.parts()[1]
-        bare = _ESCAPE.sub("", content)
-        parts = [content] if folded(content) in self._known else [bare]
-        if folded(parts[0]) not in self._known:
-            parts = _HOLES.split(bare)
-        kept = " ".join([self._known.get(folded(part), "") for part in parts]).replace("\n", " ")
-        return _with_breaks_of(piece, f" {_without_passwords(MARK.sub(' ', kept))} ")
+        if piece not in self._rendered:  # most literals stand more than once in their file
+            kept = self._kept(piece.parts()[1]).replace("\n", " ")
+            text = _without_passwords(MARK.sub(" ", kept))
+            self._rendered[piece] = _with_breaks_of(piece, f" {text} ")
+        return self._rendered[piece]
 
     def comment(self, piece: Piece) -> str:
         """What a piece adds to the words of the comments."""
@@ -82,6 +81,15 @@ class Redactor:
         is_quoted = piece.text.endswith(('"', "'")) and piece.text[0] not in "#/%"
         text = piece.parts()[1] if is_quoted else piece.text
         return _with_breaks_of(piece, f" {masked_prose(text)} ")
+
+    def _kept(self, content: str) -> str:
+        """What the facts hold of a literal."""
+        known = self._known
+        if (whole := known.get(folded(content))) is not None:
+            return whole
+        bare = _ESCAPE.sub("", content)
+        parts = [bare] if folded(bare) in known else _HOLES.split(bare)
+        return " ".join([known.get(folded(part), "") for part in parts])
 
 
 def pieces_with_whole_comments(text: str, language: Language) -> list[Piece]:

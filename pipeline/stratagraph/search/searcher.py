@@ -35,8 +35,8 @@ Result = TypeVar("Result")
 class Searcher:
     """Keep one for as long as the process lives: it holds the model and the vectors."""
 
-    def __init__(self, index: Path) -> None:
-        self._text = TextIndex(index)
+    def __init__(self, index: Path, root: Path | None) -> None:
+        self._text = TextIndex(index, root)
         self._text_database = Database(index, "text")
         self._vector_database = Database(index, "vectors")
         self._vector_index: VectorIndex | None = None

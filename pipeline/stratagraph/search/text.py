@@ -21,8 +21,9 @@ from stratagraph.store.database import read_meta
 
 
 class TextIndex:
-    def __init__(self, index: Path) -> None:
-        self._index = index
+    def __init__(self, index: Path, root: Path | None) -> None:
+        """With a `root`, a new index may start from that of another of its work trees."""
+        self._index, self._root = index, root
         self._database = Database(index, "text")
         self._memory: sqlite3.Connection | None = None  # stands in where the folder is read-only
         self._memory_lock = threading.Lock()
@@ -32,6 +33,11 @@ class TextIndex:
         """The index, at the graph's generation or a later one, and held there."""
         with ExitStack() as stack:
             if self._database.is_writable():
+                if self._root and not (texts.is_away or self._database.path.exists()):
+                    from stratagraph.search.head_start import start_from_sibling
+
+                    identity = reader.identity(graph.connection)
+                    start_from_sibling(self._root, self._database.path, identity)
                 connection = stack.enter_context(self._database.opened())
             else:
                 stack.enter_context(self._memory_lock)
@@ -105,6 +111,7 @@ def _code_version() -> int:
         "passages.py",
         "plain_files.py",
         "redaction.py",
+        "rows.py",
         "strings.py",
         "words.py",
     )
