@@ -16,6 +16,16 @@ from stratagraph_jobs.cli.engine import byte_size
 
 LOOPBACK = "127.0.0.1"
 PORT = click.IntRange(0, 65535)
+# As in cluster/dask/dask.yaml, which gives the reasons.
+DASK_SETTINGS = {
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "2s",
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.scheduler.work-stealing": False,
+    "distributed.worker.memory.monitor-interval": "2s",
+    "distributed.worker.profile.enabled": False,
+}
 
 
 @click.command(context_settings={"show_default": True})
@@ -25,11 +35,13 @@ PORT = click.IntRange(0, 65535)
 @click.option("--dashboard-port", type=PORT, default=8787)
 def cluster(workers: int | None, memory_limit: int | None, port: int, dashboard_port: int) -> None:
     """Run a Dask cluster on this machine's loopback address, until Ctrl-C."""
+    import dask.config
     from dask.system import CPU_COUNT
     from distributed import LocalCluster
 
     # Or each process that Dask starts would import from the current folder, often a repository.
     os.environ["PYTHONSAFEPATH"] = "1"
+    dask.config.set(DASK_SETTINGS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         running = LocalCluster(

@@ -8,7 +8,6 @@ import os
 import pickle
 import threading
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
@@ -23,6 +22,7 @@ from stratagraph.errors import StrataError
 from stratagraph.execution.jobs import Job, Shares
 from stratagraph.execution.remote import Ticket, check_version, run_task, version
 from stratagraph.execution.worker import CRASHED
+from stratagraph.model.compression import compressed
 
 TASKS_PER_THREAD = 2
 PIECE_BYTES = 4 * 1024 * 1024
@@ -37,6 +37,8 @@ class Cluster:
         self._longest_silence = _seconds("stratagraph.silence-timeout", "60s")
         self._longest_stall = _seconds("stratagraph.stall-timeout", "10 minutes")
         self._is_silent = False
+        self._threads: dict[str, int] = {}  # by worker
+        self._threads_asked = 0.0
         logging.getLogger("distributed.client").addFilter(_is_no_cancellation)
         if "://" not in address and not address.rpartition(":")[2].isdigit():
             raise StrataError(
@@ -109,7 +111,7 @@ class Cluster:
 
     def _publish(self, job: Job, ticket: Ticket) -> list[Future[Any]]:
         """As tasks, since scattered data is lost with the workers that hold it."""
-        packed = zlib.compress(pickle.dumps(job.shared), 1)
+        packed = compressed(pickle.dumps(job.shared))
         name = f"{job.layer}-inputs-{ticket.job}"
         return [
             self._client.submit(bytes, packed[at : at + PIECE_BYTES], key=(name, at))
@@ -166,8 +168,11 @@ class Cluster:
         while True:
             if self._client.status != "running":
                 raise self._failure("was lost")
-            if workers := self._ask(self._client.nthreads):
-                return dict(workers)
+            if not self._threads or time.monotonic() - self._threads_asked >= POLL_SECONDS:
+                self._threads = self._ask(self._client.nthreads)
+                self._threads_asked = time.monotonic()
+            if self._threads:
+                return self._threads
             if time.monotonic() > deadline:
                 raise self._failure(f"has had no worker for {self._patience:g} s")
             time.sleep(0.2)

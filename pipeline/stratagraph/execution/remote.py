@@ -10,7 +10,6 @@ import os
 import pickle
 import sys
 import threading
-import zlib
 from importlib import metadata
 from typing import Any, NamedTuple
 
@@ -18,8 +17,8 @@ import distributed
 
 from stratagraph.code_version import code_version
 from stratagraph.errors import StrataError
-from stratagraph.execution.shipping import allow_memory
-from stratagraph.execution.worker import CRASHED, Worker
+from stratagraph.execution.worker import CRASHED, Worker, call_pickled
+from stratagraph.model.compression import decompressed
 
 IDLE_SECONDS = 60  # after which a child ends, and gives back its memory
 ANSWER_SECONDS = 120
@@ -53,15 +52,15 @@ def check_version(scanners: str) -> None:
 def run_task(ticket: Ticket, shared: list[bytes], work: bytes) -> bytes:
     check_version(ticket.version)
     child = _take_child(ticket)
-    result = CRASHED
+    result: Any = CRASHED
     try:
-        result = child.run(ticket, shared, *pickle.loads(work))
+        result = child.run(ticket, shared, work)
     finally:
         if result is CRASHED:
             child.worker.close()
         else:
             _rest(child)
-    return pickle.dumps(result)
+    return pickle.dumps(CRASHED) if result is CRASHED else bytes(result)
 
 
 class _Child:
@@ -70,13 +69,12 @@ class _Child:
         self.job = ""
         self._queues: list[Any] = []
 
-    def run(self, ticket: Ticket, shared: list[bytes], function: Any, batch: Any) -> Any:
+    def run(self, ticket: Ticket, shared: list[bytes], work: bytes) -> Any:
         if self.job != ticket.job:
-            self.worker.share(zlib.decompress(b"".join(shared)))
-            self.worker.call(allow_memory, _memory_per_thread())
+            self.worker.share(decompressed(b"".join(shared)), _memory_per_thread())
             self.job = ticket.job
         try:
-            return self.worker.call(function, batch, lambda asked: self._ask(ticket, asked))
+            return self.worker.call(call_pickled, work, lambda asked: self._ask(ticket, asked))
         finally:
             while self._queues:
                 self._queues.pop().close()

@@ -1,4 +1,4 @@
-"""Facts for a worker on another machine: a batch's own come with it, and others when needed."""
+"""Facts for a worker on another machine: it asks for a parcel when it needs a file in it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from stratagraph.execution.budget import packed_bytes_in
-from stratagraph.execution.worker import ask
+from stratagraph.execution.worker import ask, own_memory_limit
 from stratagraph.model.compression import decompressed
 from stratagraph.physical.names import parent
 from stratagraph.rules.tasks import DEFAULT_PACKED_BYTES, Evaluated, Evaluation, evaluate_batch
@@ -16,7 +16,7 @@ from stratagraph.syntax.listing import Listing
 
 # Neighbours by path, which a file that needs one tends to need too. A request costs the scanner
 # far more than a file does.
-FILES_PER_PARCEL = 128
+FILES_PER_PARCEL = 256
 HELD_BYTES = 64 * 1024 * 1024
 
 Parcel = dict[str, bytes]  # compressed facts, by key
@@ -26,7 +26,7 @@ class Depot:
     """The scanner's side."""
 
     def __init__(self, catalog: Catalog, load: Callable[[str], bytes], is_large: bool) -> None:
-        self._listings, self._load = catalog.listings, load
+        self._listings, self._load, self._is_large = catalog.listings, load, is_large
         self._lock = threading.Lock()
         self._neighbours: dict[str, list[str]] = {}
 
@@ -42,7 +42,9 @@ class Depot:
                 self._neighbours.update(dict.fromkeys(parcel, parcel))
 
     def supply(self, paths: Sequence[str]) -> tuple[Sequence[str], Parcel]:
-        return paths, self._pack([self._listings[path].facts_key for path in paths])
+        """In a large job, most of a batch's own facts have come already, with a neighbour's."""
+        own = [] if self._is_large else [self._listings[path].facts_key for path in paths]
+        return paths, self._pack(own)
 
     def answer(self, key: str) -> Parcel:
         return self._pack(self._neighbours.get(key, [key]))
@@ -71,13 +73,10 @@ class Received:
         self._held |= parcel
 
 
-def allow_memory(shared: object, memory: int | None) -> None:
-    """Half of a worker's memory is left to Dask, the catalog and the facts that are held packed."""
-    if isinstance(shared, Evaluation):
-        shared.packed_bytes = packed_bytes_in(memory // 2) if memory else DEFAULT_PACKED_BYTES
-
-
 def evaluate_shipped(evaluation: Evaluation, batch: tuple[Sequence[str], Parcel]) -> Evaluated:
     assert isinstance(evaluation.load, Received)
+    # Half of a worker's memory is left to Dask, the catalog and the facts that are held packed.
+    memory = own_memory_limit()
+    evaluation.packed_bytes = packed_bytes_in(memory // 2) if memory else DEFAULT_PACKED_BYTES
     evaluation.load.add(batch[1])
     return evaluate_batch(evaluation, batch[0])

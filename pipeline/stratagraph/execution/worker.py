@@ -70,13 +70,16 @@ class Worker:
     def spawn(cls, needs_numpy: bool) -> Worker:
         hidden = "" if needs_numpy else " ".join(ARRAY_LIBRARIES)
         command = [sys.executable, "-P", "-c", _START, hidden, *_import_path()]
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        # Dask sets this for its workers. It makes malloc map and unmap memory for every file.
+        environment = {k: v for k, v in os.environ.items() if k != "MALLOC_TRIM_THRESHOLD_"}
+        pipe = subprocess.PIPE
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment)
         assert process.stdin and process.stdout
         return cls(process.pid, process.stdin, process.stdout, process.wait)
 
-    def share(self, pickled: bytes) -> None:
+    def share(self, pickled: bytes, memory_limit: int | None = None) -> None:
         """Replace the first argument of the calls to come."""
-        if self.call(_share, pickled) is CRASHED:
+        if self.call(_share, (pickled, memory_limit)) is CRASHED:
             raise StrataError("a worker process ended as it started, perhaps for lack of memory")
 
     def call(
@@ -117,6 +120,17 @@ def ask(question: Any) -> Any:
     return _inbox.get()
 
 
+def own_memory_limit() -> int | None:
+    """In a task on a cluster: the bytes that Dask allows for it."""
+    return _memory_limit
+
+
+def call_pickled(shared: Any, work: bytes) -> bytes:
+    """For a caller that only passes the work and the result on, and need not load their classes."""
+    function, batch = pickle.loads(work)
+    return pickle.dumps(function(shared, batch), pickle.HIGHEST_PROTOCOL)
+
+
 def _import_path() -> list[str]:
     """This process's, without the folders that Python adds for being the current one or the main
     script's. Those may be the repository, whose code must never run.
@@ -133,6 +147,7 @@ def serve_standard_streams() -> None:
 
 
 _shared: Any = None
+_memory_limit: int | None = None
 _replies = cast(IO[bytes], None)
 _inbox: SimpleQueue[Any] = SimpleQueue()
 
@@ -167,9 +182,9 @@ def _work() -> None:
             _send(_replies, (_ERROR, error))
 
 
-def _share(_: Any, pickled: bytes) -> None:
-    global _shared
-    _shared = pickle.loads(pickled)
+def _share(_: Any, given: tuple[bytes, int | None]) -> None:
+    global _shared, _memory_limit
+    _shared, _memory_limit = pickle.loads(given[0]), given[1]
     gc.collect()
 
 
