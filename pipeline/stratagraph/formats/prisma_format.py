@@ -18,13 +18,12 @@ _NAME = r'\(\s*(?:name:\s*)?"([^"]+)"'
 
 
 def lower(text: str, language: Language) -> Facts[Definition]:
-    from array import array
-
     from stratagraph.model import facts as f
 
     text = re.sub(rf"({_STRING})|//.*", r"\1", text)
     facts: Facts[Definition] = f.Facts(data={"models": []})
-    sites, line, counted = array("i"), 1, 0
+    sites: list[int] = []
+    line, counted = 1, 0
     for block in re.finditer(_BLOCK, text):
         kind, name, body = block.groups()
         if kind == "datasource":
@@ -36,7 +35,7 @@ def lower(text: str, language: Language) -> Facts[Definition]:
             facts.data["models"].append(_model(name, body))
     if len(re.findall(r"(?m)^[ \t]*(?:model|view)\s+\w+\s*\{", text)) > len(facts.data["models"]):
         facts.problem = "partly parsed: a model is not closed"
-    facts.packed_sites = sites.tobytes()
+    facts.set_sites(sites)
     facts.published = {"prisma": ["schema"]}
     return facts
 

@@ -45,13 +45,11 @@ def folded(name: str) -> str:
 
 
 def lower(text: str, language: Language) -> Facts[Definition]:
-    from array import array
-
     from stratagraph.model import expressions as ex
     from stratagraph.model import facts as f
 
     facts: Facts[Definition] = f.Facts(expressions=[ex.Unknown()])
-    sites = array("i")
+    sites: list[int] = []
     package, namespaces = "", []
     services: dict[str, list[str]] = {}
     blocks: list[int | None] = []  # the open ones, each with its definition
@@ -111,7 +109,7 @@ def lower(text: str, language: Language) -> Facts[Definition]:
             facts.definitions.append(found)
     if blocks:
         facts.problem = "invalid .proto file: a block is not closed"
-    facts.packed_sites = sites.tobytes()
+    facts.set_sites(sites)
     facts.data = {"package": package, "namespaces": namespaces, "rpcs": services, "http": http}
     tops = [e for e in facts.definitions if e.parent == f.FILE and e.form in _FORMS.values()]
     if tops:

@@ -5,8 +5,9 @@ Facts are a pure function of a file's bytes and hold no path, so they are cached
 
 from __future__ import annotations
 
+import struct
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, reduce
 from operator import itemgetter, or_
 from typing import TYPE_CHECKING, Any, Final, Generic, TypeVar
@@ -110,6 +111,8 @@ class Site(Struct, gc=False):
     line: int
 
 
+_SITE_BYTES: Final = struct.calcsize("4i")
+
 AnyKind = TypeVar("AnyKind", bound=ex.Expression)
 AnyDefinition = TypeVar("AnyDefinition", bound=Definition)
 
@@ -145,8 +148,21 @@ class Facts(Struct, Generic[AnyDefinition], array_like=True):
 
     def sites(self) -> Iterator[Site]:
         """Inner ones come first: the site of `g()` before that of `f(g())`."""
-        numbers = iter(array("i", self.packed_sites))
+        numbers = iter(self.site_numbers())
         return map(Site, numbers, numbers, numbers, numbers)
+
+    def site_numbers(self) -> array[int]:
+        """The four fields of each site in turn."""
+        packed, count = self.packed_sites, len(self.packed_sites) // _SITE_BYTES
+        plain = bytearray(len(packed))
+        for at in range(_SITE_BYTES):
+            plain[at::_SITE_BYTES] = packed[at * count : (at + 1) * count]
+        return array("i", plain)
+
+    def set_sites(self, numbers: Sequence[int]) -> None:
+        """Keeps every site's first byte, then every second, and so on, which compresses better."""
+        plain = struct.pack(f"{len(numbers)}i", *numbers)
+        self.packed_sites = b"".join([plain[at::_SITE_BYTES] for at in range(_SITE_BYTES)])
 
 
 @cache

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # gives more strings and loses none.
 WORK_BUDGET = 20_000
 _WORD = re.compile(r"[\w$]+")
+_MADE_OF_TEXTS = (ex.Concat, ex.Binary, ex.Typed)
 _OPPOSITES = {"!=": "==", "!==": "==="}
 
 
@@ -154,19 +156,22 @@ class Choices:
         expressions = self.walker.expressions
         paths = {choice.identity: len(choice.values) for choice in self._choices.values()}
         depends: dict[int, set[int]] = {}  # expression -> the decisions in it
-        index = min(self._choices)
-        while index < len(expressions) and self._budget > 0:  # rewriting adds to the list
+        first = min(self._choices)
+        for index, expression in enumerate(islice(expressions, first, None), first):
+            if type(expression) not in _MADE_OF_TEXTS and index not in self._choices:
+                continue
+            if self._budget <= 0:  # rewriting adds to the list
+                break
             parts = [depends[part] for part in self._parts(index) if part in depends]
             choice = self._choices.get(index)
             if parts or choice:
                 depends[index] = set().union(*parts, [choice.identity] if choice else [])
                 self._budget -= len(depends[index])
-            if not choice and (shared := _in_two(parts)):
+            if parts and not choice and (shared := _in_two(parts)):
                 values = [self._on_path(index, shared, path) for path in range(paths[shared])]
                 if index not in values:
                     expressions[index] = ex.Either(tuple(dict.fromkeys(values)))
                     self._choices[index] = _Choice(shared, tuple(values))
-            index += 1
 
     def _parts(self, index: int) -> Sequence[int]:
         expression = self.walker.expressions[index]

@@ -7,7 +7,6 @@ Each is a Special with the tag FORM, of its action and its method, and has a sit
 from __future__ import annotations
 
 import re
-from array import array
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -24,7 +23,8 @@ _SEARCHED_FOR_OVERRIDE = 1000  # characters from the form's start
 
 
 def add_forms(facts: Facts[Definition], markup: str) -> None:
-    sites, line, counted = array("i"), 1, 0
+    sites: list[int] = []
+    line, counted = 1, 0
     for tag in _TAG.finditer(markup):
         attributes = {name.lower(): value for name, value in _ATTRIBUTE.findall(tag[1] or "")}
         action = _action(attributes)
@@ -38,7 +38,8 @@ def add_forms(facts: Facts[Definition], markup: str) -> None:
         form = ex.Special(FORM, (_text(facts, action), _text(facts, method)))
         sites.extend((f.MENTIONED, _add(facts, form), f.FILE, line))
         facts.data[FORM] = True
-    facts.packed_sites += sites.tobytes()
+    if sites:
+        facts.set_sites([*facts.site_numbers(), *sites])
 
 
 def _action(attributes: dict[str, str]) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Callable, Sequence
 from functools import cache
 from types import ModuleType
@@ -84,7 +83,7 @@ class Lowering(Scopes):
         except RecursionError:
             self.facts.problem = "partly parsed: nested too deeply"
         del self.flow  # it refers back to this walker, which could then not be freed at once
-        self.facts.packed_sites = struct.pack(f"{len(self.sites)}i", *self.sites)
+        self.facts.set_sites(self.sites)
         return self.facts
 
     def parse(self) -> Node:

@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,8 +28,10 @@ def facts_of_statements(statements: Sequence[Located]) -> f.Facts[f.Definition]:
         if each.reading.alterations or identity not in seen:
             seen.add(identity)
             kept.append(each)
-    sites = array("i", [n for e in kept for n in (f.MENTIONED, f.NOTHING, e.owner, e.line)])
+    sites = [n for e in kept for n in (f.MENTIONED, f.NOTHING, e.owner, e.line)]
     data = {"statements": [to_builtins(each.reading) for each in kept]}
     if any(each.name for each in kept):
         data["names"] = [each.name for each in kept]
-    return f.Facts(data=data, packed_sites=sites.tobytes())
+    facts: f.Facts[f.Definition] = f.Facts(data=data)
+    facts.set_sites(sites)
+    return facts

@@ -80,9 +80,9 @@ def _lower_component(component: Component) -> Facts[Definition]:
     for definition in facts.definitions:
         definition.line, definition.end_line = fold(definition.line), fold(definition.end_line)
         definition.end_line = max(definition.line, definition.end_line)
-    sites = array("i", facts.packed_sites)
+    sites = facts.site_numbers()
     sites[3::4] = array("i", map(fold, sites[3::4]))
-    facts.packed_sites = sites.tobytes()
+    facts.set_sites(sites)
     if facts.problem:
         facts.problem = re.sub(r"\d+$", lambda line: str(fold(int(line[0]))), facts.problem)
     return facts

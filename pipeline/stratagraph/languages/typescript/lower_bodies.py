@@ -96,7 +96,9 @@ def _lower_signature(walker: Walker, body: Body, definition: Definition) -> None
     elif (only := node.child_by_field_id(walker.field.parameter)) is not None:
         _lower_parameter(walker, only, definition, documented)
     if walker.is_typed:
-        result = node.child_by_field_name("return_type") or node.child_by_field_name("type")
+        result = node.child_by_field_id(walker.field.return_type) or node.child_by_field_id(
+            walker.field.type
+        )
         if result is not None:
             definition.type = walker.lower(result) or walker.add(ex.Unknown())
 

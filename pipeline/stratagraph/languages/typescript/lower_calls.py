@@ -46,11 +46,13 @@ def on_call_expression(walker: Walker, node: Node) -> int:
         return walker.intern(ex.Await(walker.lower(walker.first(listed))))
     # It also reads `await f<T>()` as a call of `await f`, and `!f<T>()` as one of `!f`.
     prefixes = []
-    while function.kind_id in (walker.kind.await_expression, walker.kind.unary_expression):
+    while function.kind_id in walker.prefix_kinds:
         prefixes.append(function.children[0].type)
         function = function.children[-1]
     callee, at = lower_callee(walker, function)
-    type_arguments = node.child_by_field_name("type_arguments") if walker.is_typed else None
+    type_arguments = (
+        node.child_by_field_id(walker.field.type_arguments) if walker.is_typed else None
+    )
     named = walker.expressions[callee]
     if listed.kind_id == walker.kind.template_string:
         arguments = [on_template_string(walker, listed)]
@@ -69,11 +71,14 @@ def on_call_expression(walker: Walker, node: Node) -> int:
                 name_resolver(walker, "handle", node, arguments[-1])
         elif (module := _loaded(walker, function, arguments[0])) is not None:
             return module
-    call = walker.call(with_type_arguments(walker, callee, type_arguments), arguments, at)
+    applied = with_type_arguments(walker, callee, type_arguments) if type_arguments else callee
+    call = walker.call(applied, arguments, at)
     if type(named) is ex.DefinitionRef:
         walker.give_context(callee, call)
-    for operator in reversed(prefixes or ["await"] * misread):
-        call = prefixed(walker, operator, call)
+    if misread and not prefixes:
+        prefixes.append("await")
+    while prefixes:
+        call = prefixed(walker, prefixes.pop(), call)
     return call
 
 
@@ -113,7 +118,9 @@ def on_new_expression(walker: Walker, node: Node) -> int:
         return walker.descend(node)
     callee, at = lower_callee(walker, constructor)
     if walker.is_typed:
-        callee = with_type_arguments(walker, callee, node.child_by_field_name("type_arguments"))
+        callee = with_type_arguments(
+            walker, callee, node.child_by_field_id(walker.field.type_arguments)
+        )
     listed = node.child_by_field_id(walker.field.arguments)
     arguments = [] if listed is None else walker.lower_all(listed)
     is_url = len(arguments) == 2 and walker.text(at) == "URL"

@@ -116,8 +116,8 @@ def on_subscript_expression(walker: Walker, node: Node) -> int:
 
 
 def on_string(walker: Walker, node: Node) -> int:
-    raw = walker.source[node.start_byte + 1 : node.end_byte - 1]
-    return walker.string(_unescaped(raw))
+    text = walker.source[node.start_byte + 1 : node.end_byte - 1].decode(errors="ignore")
+    return walker.string(_ESCAPES.decode(text))
 
 
 def on_template_string(walker: Walker, node: Node) -> int:

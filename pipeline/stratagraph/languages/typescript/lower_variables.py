@@ -50,7 +50,7 @@ def _declare_variable(
             _qualify_methods(walker, count, walker.text(name))
     first_site = len(walker.sites)
     if walker.is_typed:
-        annotation = node.child_by_field_name("type")
+        annotation = node.child_by_field_id(walker.field.type)
         declared = walker.lower(annotation)
     else:
         annotation, declared = None, documented_type(walker, statement.start_byte, node)

@@ -56,6 +56,7 @@ class Walker(Lowering):
         ids = grammar_ids(grammar_name)
         self.kind, self.field = ids.kind, ids.field
         self.naming_kinds = (self.kind.identifier, self.kind.member_expression)
+        self.prefix_kinds = (self.kind.await_expression, self.kind.unary_expression)
         self.hoisted_kinds = {getattr(self.kind, name, -1) for name in _HOISTED}
         self.plain_kinds = {getattr(self.kind, name) for name in _PLAIN}
         self.locals[""] = f.NOTHING
@@ -142,7 +143,8 @@ class Walker(Lowering):
 
     def is_defined_at(self, value: int, index: int) -> bool:
         """Whether a value is the function or class that lowering it has just defined at `index`."""
-        return self.expressions[value] == ex.DefinitionRef(index)
+        expression = self.expressions[value]
+        return type(expression) is ex.DefinitionRef and expression.definition == index
 
     def key_name(self, node: Node) -> str:
         """A property's name: bare, quoted or computed."""
@@ -213,11 +215,10 @@ class Walker(Lowering):
         return [child for child in node.named_children if not child.is_extra]
 
     def first(self, node: Node | None) -> Node | None:
-        if node is not None:
-            for child in node.named_children:
-                if not child.is_extra:
-                    return child
-        return None
+        if node is None or not node.named_child_count:
+            return None
+        child = node.named_child(0)
+        return next(iter(self.parts(node)), None) if child.is_extra else child
 
     def truth(self, value: bool) -> int:
         return self.intern(ex.Literal("boolean", "true" if value else "false"))
@@ -227,12 +228,12 @@ class Walker(Lowering):
         return self.intern(ex.Name(name, self.scope)) if value is None else value
 
     def lower_all(self, node: Node) -> list[int]:
-        handlers, comment = self.handlers, self.kind.comment
-        return [
-            handlers[kind](self, child)
-            for child in node.named_children
-            if (kind := child.kind_id) != comment
-        ]
+        values = []
+        for child in node.named_children:
+            kind = child.kind_id
+            if kind != self.kind.comment:
+                values.append(self.handlers[kind](self, child))
+        return values
 
     def pair(self, name: str, value: int) -> int:
         index = self.intern(ex.Pair(name, value))
