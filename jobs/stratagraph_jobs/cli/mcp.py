@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from stratagraph.errors import MissingExtra, StrataError
+from stratagraph.execution.interpreter import collector_paused
 from stratagraph.indexing.location import locate
 from stratagraph_jobs.mcp.clients import CLIENTS, setting
 from stratagraph_jobs.mcp.roots import Roots
@@ -68,7 +69,8 @@ def mcp(
     if setup:
         _print_settings(setup, roots, index)
         return
-    from stratagraph_jobs.mcp.server import over_stdio, serve
+    with collector_paused():  # the SDK builds hundreds of models as it is imported
+        from stratagraph_jobs.mcp.server import over_stdio, serve
 
     if http:
         from stratagraph_jobs.mcp.http import Http

@@ -1,6 +1,7 @@
 """Parses a query's text into the tree of tree.py."""
 
 import math
+import os
 import re
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -49,7 +50,10 @@ def parse(query: str) -> Query:
 @cache
 def _grammar() -> Lark:
     text = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
-    return Lark(text, parser="lalr", lexer="basic", propagate_positions=True)
+    # Building the tables takes longer than most queries. They are kept beside the bytecode, which
+    # is as trusted as they must be. Lark does without them if it cannot read or write there.
+    tables = os.path.join(os.path.dirname(__file__), "__pycache__", "grammar.pickle")
+    return Lark(text, parser="lalr", lexer="basic", propagate_positions=True, cache=tables)
 
 
 def _name(token: str) -> str:

@@ -11,7 +11,6 @@ from stratagraph.cypher.errors import CypherError, InvalidQuery, LimitExceeded
 from stratagraph.cypher.graph import Graph, Node, Path, Relationship
 from stratagraph.cypher.layout import Layout
 from stratagraph.cypher.limits import Budget, descend, promise
-from stratagraph.cypher.planner import plan_query
 from stratagraph.cypher.spelling import unknown_properties
 from stratagraph.cypher.values import fits_64_bits, to_text
 
@@ -55,8 +54,9 @@ def answer(
     max_rows: int | None = None,
 ) -> CypherResult:
     """`run_cypher` for any layout. `convert` gets each value while the graph can still be read."""
-    # Imported late: listing saved queries, or catching an error, needs no parser.
+    # Imported late: listing saved queries, or catching an error, needs neither.
     from stratagraph.cypher.parser import parse
+    from stratagraph.cypher.planner import plan_query
 
     try:
         if len(query) > MOST_CHARACTERS:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fnmatch
-import re
 import tomllib
 from collections.abc import Collection, Iterator
 from functools import cache
@@ -20,13 +19,15 @@ class UnreadFramework(NamedTuple):
 
 def unread_frameworks(ecosystem: str, packages: Collection[str]) -> Iterator[UnreadFramework]:
     names = sorted(name.lower() for name in packages)
-    known = [name for name in names if _any_of(ecosystem).match(name)]
-    if not known:
+    if not names:
         return
-    for carries, frameworks in _table()[ecosystem].items():
+    listed = "\n".join(names)
+    for carries, frameworks in _table().get(ecosystem, {}).items():
         for title, written in frameworks.items():
             patterns = written.split()
-            found = [name for pattern in patterns for name in fnmatch.filter(known, pattern)]
+            # Compiling a pattern takes far longer than looking for its plain parts.
+            likely = [each for each in patterns if all(map(listed.__contains__, each.split("*")))]
+            found = [name for pattern in likely for name in fnmatch.filter(names, pattern)]
             if found and not any(f"!{name}" in patterns for name in names):
                 yield UnreadFramework(title, carries, found[0])
 
@@ -43,10 +44,3 @@ def packages_with_rules(declared: dict[str, Any]) -> tuple[str, ...]:
 @cache
 def _table() -> dict[str, dict[str, dict[str, str]]]:
     return tomllib.loads(files(__package__).joinpath("unread_frameworks.toml").read_text("utf-8"))
-
-
-@cache
-def _any_of(ecosystem: str) -> re.Pattern[str]:
-    groups = _table().get(ecosystem, {}).values()
-    patterns = [each for group in groups for written in group.values() for each in written.split()]
-    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from stratagraph.languages.java import gradle_notation as notation
 from stratagraph.languages.java.gradle_catalog import Catalog, read_catalog
@@ -30,6 +30,7 @@ from stratagraph.projects.paths import (
 _NOT_DEPENDENCIES = ("buildscript", "constraints", "dependencyManagement", "components", "modules")
 _PROJECT_BLOCKS = ("allprojects", "subprojects", "project", "configure")
 _PASSED_ON = ("api", "compile", "compileOnlyApi")
+_STATEMENTS_KEPT = 8192  # each project of a build is asked about all those of the root's script
 
 
 def read_builds(paths: list[str], taken: set[str], files: ManifestFiles) -> list[Project]:
@@ -71,6 +72,7 @@ class _Build:
         self.taken = taken
         self.files = files
         self.statements = cache(partial(statements, files=files))
+        self._with_applied = cache(lambda owner: list(self._read_with_applied(owner)))
         self.folders = {":": top}  # by project path
         self.names = {":": folder_name(top)}
         self.has_computed_members = False
@@ -171,10 +173,11 @@ class _Build:
         """The statements of the project and of those above it, and whether each is about it."""
         for owner in sorted(self.folders, key=len):
             if owner in (":", path) or path.startswith(owner + ":"):
+                applies = cache(partial(notation.applies, owner=owner, path=path))
                 for statement in self._with_applied(owner):
-                    yield statement, notation.applies(statement.blocks, owner, path)
+                    yield statement, applies(statement.blocks)
 
-    def _with_applied(self, owner: str) -> Iterator[Statement]:
+    def _read_with_applied(self, owner: str) -> Iterator[Statement]:
         """A project's script, with the scripts and convention plugins that it applies."""
         script = self._script(owner)
         pending = self.statements(script)[::-1] if script else []
@@ -206,6 +209,7 @@ class _Build:
                     yield self._manifest(path)
 
 
+@lru_cache(_STATEMENTS_KEPT)
 def _declares_dependency(statement: Statement) -> bool:
     names = _block_names(statement)
     if "dependencies" not in names or any(name in _NOT_DEPENDENCIES for name in names):
@@ -214,12 +218,12 @@ def _declares_dependency(statement: Statement) -> bool:
     return is_direct and not re.match(r"(?:def|val|var|if|else|println)\b", statement.text)
 
 
-def _assignments(statement: Statement) -> Iterator[tuple[str, str]]:
+@lru_cache(_STATEMENTS_KEPT)
+def _assignments(statement: Statement) -> list[tuple[str, str]]:
     """The variables that a statement sets. A task has a group and a version of its own."""
     is_top = all(name in _PROJECT_BLOCKS for name in _block_names(statement))
-    for key, value in notation.ASSIGNMENT.findall(statement.text):
-        if is_top or key not in ("group", "version"):
-            yield key, value
+    assigned = notation.ASSIGNMENT.findall(statement.text)
+    return [(key, value) for key, value in assigned if is_top or key not in ("group", "version")]
 
 
 def _block_names(statement: Statement) -> list[str]:
