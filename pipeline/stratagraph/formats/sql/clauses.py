@@ -25,9 +25,12 @@ _TYPES = words(
     " DECIMAL BIGINT INTEGER INT BOOLEAN BOOL INET CIDR BYTEA BINARY POINT REAL LTREE TSQUERY"
     " TSVECTOR REGCLASS _UTF8 _UTF8MB4 _BINARY _LATIN1"
 )
+_REWRITTEN = _TYPES | _WRITING | words("SETTINGS UPSERT")
 _UNITS = words("MICROSECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR")
 _AFTER_OUTPUT = words("FROM WHERE VALUES SELECT DEFAULT OPTION EXEC EXECUTE )")
 _CLAUSES = words("SELECT FROM JOIN WHERE GROUP HAVING ORDER SET LIMIT RETURNING")
+_BEFORE_CONDITION = words("WHERE AND OR HAVING")
+_COMPARISONS = words("= <> != < > <= >=")
 _BEFORE_OPERAND = words("FROM JOIN WHERE AND OR BY SELECT LIMIT OFFSET HAVING ON IN")
 
 
@@ -35,9 +38,12 @@ def plain(tokens: list[Token]) -> list[Token]:
     """Without a write's `TOP (n)` and modifiers, and with `DATE '2020-01-01'` as a bare value."""
     kept: list[Token] = []
     cursor = Cursor(tokens)
-    while cursor:
-        token = cursor.peek()
+    while cursor.at < len(tokens):
+        token = tokens[cursor.at]
         cursor.at += 1
+        if token.key not in _REWRITTEN:
+            kept.append(token)
+            continue
         if token.key in _TYPES and _is_at_value(cursor):
             kept.append(cursor.peek())
             cursor.at += 1
@@ -79,6 +85,8 @@ def _pass_modifiers(cursor: Cursor) -> None:
 
 def without_output(tokens: list[Token]) -> tuple[list[Token], list[Use]]:
     """T-SQL's `OUTPUT deleted.id INTO log` writes a second table."""
+    if not any(token.key == "OUTPUT" for token in tokens):
+        return tokens, []
     cursor, uses = Cursor(tokens), []
     while cursor and not _is_output(cursor):
         cursor.at += 1
@@ -133,6 +141,7 @@ def readings_of_unknowns(tokens: list[Token]) -> Iterator[list[Token]]:
         return
     whole: list[Token] = []
     shortened: list[Token] = []
+    may_be_whole = True
     clauses = [""]  # the one that is open at each depth of parentheses
     for at, token in enumerate(tokens):
         if token.key == "(":
@@ -142,6 +151,8 @@ def readings_of_unknowns(tokens: list[Token]) -> Iterator[list[Token]]:
         elif token.key in _CLAUSES:
             clauses[-1] = token.key
         is_clause = token.text == UNKNOWN and at > 0 and not _wants_operand(tokens[at - 1])
+        if is_clause and clauses[-1] == "WHERE" and _ends_comparison(tokens[at - 2 : at]):
+            may_be_whole = False  # no name or value can stand here
         if is_clause and clauses[-1] in ("FROM", "JOIN") and Cursor(tokens, at + 1).take(","):
             # It may have begun another list, so what follows the comma is no table.
             whole += tokenize("ORDER BY ?")
@@ -149,8 +160,25 @@ def readings_of_unknowns(tokens: list[Token]) -> Iterator[list[Token]]:
         else:
             whole.append(token)
             shortened += [] if is_clause else [token]
-    yield whole
-    yield shortened
+    if may_be_whole:
+        yield whole
+    if shortened != whole:
+        yield shortened
+
+
+def lacks_a_condition(tokens: list[Token]) -> bool:
+    """As in `WHERE a AND GROUP BY b`, where an optional piece is empty. No dialect takes that."""
+    keys = [token.key for token in tokens]
+    for at, key in enumerate(keys):
+        if key in _BEFORE_CONDITION and keys[at - 1] not in (".", "AS"):
+            first, second, *_ = *keys[at + 1 : at + 3], ")", ")"
+            if first == ")" or second == "BY" or (first in ("AND", "OR") and second != "("):
+                return True
+    return False
+
+
+def _ends_comparison(pair: list[Token]) -> bool:
+    return len(pair) == 2 and pair[0].key in _COMPARISONS and pair[1].kind == VALUE
 
 
 def _wants_operand(token: Token) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import repeat
 
 from msgspec.structs import replace
 
@@ -28,7 +29,7 @@ def read_query(written: list[Token]) -> Reading:
     if not found and within(
         len(tokens), MAX_TOKENS, "words in a query, whose columns are not read"
     ):
-        found = _parsed(tuple([token[:3] for token in tokens]))
+        found = _parsed(*list(zip(*tokens, strict=True))[:3])
     found = replace(found, text=shown(written)) if found else Reading(_tables_by_position(tokens))
     uses = [use for use in (*found.uses, *outputs) if use.table]
     if clauses.may_hide_definitions(tokens):
@@ -48,11 +49,17 @@ def _plain_insert(tokens: list[Token]) -> Reading | None:
 
 
 @lru_cache(maxsize=4096)
-def _parsed(pieces: tuple[tuple[int, str, str], ...]) -> Reading | None:
-    from stratagraph.formats.sql.trees import read_tree
+def _parsed(
+    kinds: tuple[int, ...], texts: tuple[str, ...], keys: tuple[str, ...]
+) -> Reading | None:
+    """Takes the tokens without their offsets, which differ for one query in two places."""
+    for attempt in clauses.readings_of_unknowns(list(map(Token, kinds, texts, keys, repeat(0)))):
+        if not clauses.lacks_a_condition(attempt):  # else each dialect would be tried in vain
+            from stratagraph.formats.sql.trees import read_tree
 
-    attempts = clauses.readings_of_unknowns([Token(*piece, 0) for piece in pieces])
-    return next(filter(None, map(read_tree, attempts)), None)
+            if found := read_tree(attempt):
+                return found
+    return None
 
 
 def _tables_by_position(tokens: list[Token]) -> tuple[Use, ...]:
@@ -93,6 +100,6 @@ def _tables_by_position(tokens: list[Token]) -> tuple[Use, ...]:
 
 
 def shown(tokens: list[Token]) -> str:
-    spelled = (f'"{t.text}"' if t.kind == QUOTED else t.text for t in tokens)
+    spelled = (f'"{t.text}"' if t.kind == QUOTED else t.text for t in tokens[: MAX_TEXT + 1])
     text = re.sub(r" (?=[,).]|::)|(?:(?<=[(.])|(?<=::)) ", "", " ".join(spelled))
     return text.replace(UNKNOWN, "{}")[:MAX_TEXT]

@@ -56,10 +56,9 @@ def read_script(text: str, tokens: list[Token]) -> list[ScriptPart]:
     reader = _Reader(text)
     last_break = max((at for at, token in enumerate(tokens) if token.kind == BREAK), default=0)
     parts, done, cursor = [], 0, Cursor(tokens)
-    while cursor:
-        start = cursor.at
-        if not (form := _routine_form(cursor)):
-            cursor.at = start + 1
+    for start in [at for at, token in enumerate(tokens) if token.key in ("CREATE", "ALTER")]:
+        cursor.at = start
+        if start < done or not (form := _routine_form(cursor)):
             continue
         parts.append(ScriptPart(list(reader.read(tokens[done:start]))))
         name_at, name = cursor.peek().offset, "".join(cursor.path()[-1:])

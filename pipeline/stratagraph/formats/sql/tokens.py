@@ -153,9 +153,11 @@ class Cursor:
 
     def take(self, *keys: str) -> bool:
         """Passes the keys, if they all come next."""
-        found = all(self.peek(ahead).key == key for ahead, key in enumerate(keys))
-        self.at += len(keys) * found
-        return found
+        for ahead, key in enumerate(keys):
+            if self.peek(ahead).key != key:
+                return False
+        self.at += len(keys)
+        return True
 
     def skip(self, words: frozenset[str]) -> set[str]:
         start = self.at

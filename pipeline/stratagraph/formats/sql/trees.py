@@ -56,7 +56,14 @@ def read_tree(tokens: list[Token]) -> Reading | None:
     if tree is None:
         return None
     nodes = list(tree.walk())  # once: `find_all` would walk the tree for each question
+    reading = _reading_of(nodes)
+    for node in nodes:  # a scan runs with the collector off, so cycles would never be freed
+        node.parent = None
+        node.meta.clear()
+    return reading
 
+
+def _reading_of(nodes: list[exp.Expr]) -> Reading:
     def every(*kinds: type[Node]) -> list[Node]:
         return [node for node in nodes if isinstance(node, kinds)]
 
@@ -92,7 +99,7 @@ def read_tree(tokens: list[Token]) -> Reading | None:
         if isinstance(column.parent, exp.Tuple) and isinstance(column.parent.parent, exp.Insert):
             continue  # the list of a MERGE's INSERT
         sources = _sources_of(column, is_set)
-        is_plain = column.table or name.lower() not in labels | _PSEUDO_COLUMNS
+        is_plain = column.table or not (name.lower() in labels or name.lower() in _PSEUDO_COLUMNS)
         if len(sources) == 1 and id(sources[0]) in columns and (is_plain or is_set):
             named = columns[id(sources[0])]
             (named.written if is_set else named.read)[name] = None

@@ -116,11 +116,14 @@ def _worth_reading(texts: Iterable[str]) -> Iterator[str]:
     """Optional clauses multiply a query's variants. After the first few, only those are parsed
     that bring a new word, such as another table or column.
     """
+    seen_pieces: set[str] = set()  # between spaces: far quicker to find than words
     seen: set[str] = set()
     for position, text in enumerate(texts):
-        words = set(re.findall(r"\w+", text))
+        pieces = set(text.split()) - seen_pieces
+        words = set(re.findall(r"\w+", " ".join(pieces)))
         if position < VARIANTS_ALWAYS_READ or not words <= seen:
             yield text
+        seen_pieces |= pieces
         seen |= words
 
 
