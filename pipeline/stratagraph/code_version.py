@@ -58,17 +58,27 @@ def _checksum_of(paths: list[str], note: str) -> str:
 
 def _deriving_distributions() -> list[str]:
     """The parsers and the rule plugins, with their versions. `importlib.metadata` is too slow."""
-    found: set[str] = set()
-    for folder in filter(os.path.isdir, sys.path):
-        with suppress(OSError):
-            found.update(name for name in os.listdir(folder) if _derives(folder, name))
-    return sorted(found)
+    parsers = (name for _, name in _distributions() if name.startswith(("tree_sitter", "sqlglot")))
+    return sorted({*parsers, *rule_plugins()})
 
 
-def _derives(folder: str, name: str) -> bool:
-    if name.endswith(".dist-info"):
+@cache
+def rule_plugins() -> list[str]:
+    """The distributions on `sys.path` that have an entry point for rules."""
+    found = []
+    for folder, name in _distributions():
         with suppress(OSError), open(f"{folder}/{name}/entry_points.txt", "rb") as entry_points:
             if b"[stratagraph.rules]" in entry_points.read():
-                return True
-        return name.startswith(("tree_sitter", "sqlglot"))
-    return False
+                found.append(name)
+    return found
+
+
+@cache
+def _distributions() -> list[tuple[str, str]]:
+    """Each folder of metadata, after the folder that it is in."""
+    found = []
+    for folder in filter(os.path.isdir, sys.path):
+        with suppress(OSError):
+            names = os.listdir(folder)
+            found += [(folder, n) for n in names if n.endswith((".dist-info", ".egg-info"))]
+    return found

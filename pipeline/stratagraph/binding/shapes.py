@@ -5,11 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from stratagraph.binding.domain import Binder, Bound, Keys, file_key
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.shapes import Wire, WireField
 
 _WITH_VALUES = re.compile(r"(?<=//)[^/]*@|[?#].*", re.DOTALL)  # of a URL; the graph holds neither
+
+
+class _Described(Struct, omit_defaults=True):
+    """A field as a Shape's props show it."""
+
+    kind: str = ""
+    is_required: bool = False
+    unknowns: int = 0
+    member: str = ""
+    position: int = 0
 
 
 class ShapeBinder(Binder[Wire]):
@@ -36,9 +48,8 @@ class ShapeBinder(Binder[Wire]):
         return bound
 
 
-def _described(field: WireField) -> dict[str, object]:
-    names = ("kind", "is_required", "unknowns", "member", "position")
-    return {name: getattr(field, name) for name in names if getattr(field, name)}
+def _described(field: WireField) -> _Described:
+    return _Described(field.kind, field.is_required, field.unknowns, field.member, field.position)
 
 
 BINDER = ShapeBinder

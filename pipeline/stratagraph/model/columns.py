@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, repeat
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ _SCALARS = {inspect.StrType: pa.string(), inspect.IntType: pa.int64(), inspect.B
 def table_of_structs(kind: type[S], rows: Sequence[S]) -> pa.Table:
     """A column for each field. A tuple becomes a list, and a Struct in a field a struct."""
     fields = _fields(kind)
-    columns = [_array(each.type, [getattr(row, each.name) for row in rows]) for each in fields]
+    columns = [_array(each.type, list(map(attrgetter(each.name), rows))) for each in fields]
     return pa.Table.from_arrays(columns, [each.name for each in fields])
 
 
@@ -37,22 +38,24 @@ def _fields(kind: type[Struct]) -> tuple[inspect.Field, ...]:
 
 
 def _array(kind: inspect.Type, values: list[Any]) -> pa.Array:
-    missing = None
+    # `from_arrays` with a mask, and `is_valid`, would import pyarrow.compute, which takes 30 ms.
+    present = None
     if isinstance(kind, inspect.UnionType):
-        kind, missing = _without_none(kind), pa.array([v is None for v in values], pa.bool_())
+        kind = _without_none(kind)
+        present = pa.array([value is not None for value in values], pa.bool_()).buffers()[1]
     if isinstance(kind, inspect.StructType):
-        names = [each.name for each in kind.fields]
         parts = [
-            _array(each.type, [getattr(value, each.name, None) for value in values])
+            _array(each.type, list(map(getattr, values, repeat(each.name), repeat(None))))
             for each in kind.fields
         ]
-        return pa.StructArray.from_arrays(parts, names, mask=missing)
+        types = [(each.name, part.type) for each, part in zip(kind.fields, parts, strict=True)]
+        return pa.Array.from_buffers(pa.struct(types), len(values), [present], children=parts)
     if isinstance(kind, inspect.VarTupleType | inspect.TupleType):
         tuples = [value or () for value in values]
-        offsets = pa.array([0, *accumulate(map(len, tuples))], pa.int32())
+        offsets = pa.array([0, *accumulate(map(len, tuples))], pa.int32()).buffers()[1]
         items = _array(_item_type(kind), list(chain.from_iterable(tuples)))
         listed = pa.list_(pa.field("element", items.type))  # as Parquet names it
-        return pa.ListArray.from_arrays(offsets, items, listed, mask=missing)
+        return pa.Array.from_buffers(listed, len(values), [present, offsets], children=[items])
     scalar = pa.string() if isinstance(kind, inspect.LiteralType) else _SCALARS[type(kind)]
     try:
         return pa.array(values, scalar)
@@ -75,7 +78,8 @@ def _values(kind: inspect.Type, array: pa.Array) -> list[Any]:
         return values
     if not array.null_count:
         return values
-    is_there = array.is_valid().to_pylist()
+    bits = [None, array.buffers()[0]]
+    is_there = pa.Array.from_buffers(pa.bool_(), len(array), bits, offset=array.offset).to_pylist()
     return [value if there else None for value, there in zip(values, is_there, strict=True)]
 
 

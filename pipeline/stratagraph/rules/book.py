@@ -8,6 +8,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from stratagraph.code_version import rule_plugins
 from stratagraph.errors import StrataError
 from stratagraph.model import expressions as ex
 from stratagraph.rules import catalog
@@ -130,7 +131,9 @@ def _of_plugins(wanted: type) -> Iterable[Any]:
 
 @cache
 def plugins() -> list[ModuleType]:
-    from importlib.metadata import entry_points
+    if not rule_plugins():
+        return []
+    from importlib.metadata import entry_points  # slow to import, and to ask
 
     modules = []
     for entry_point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):

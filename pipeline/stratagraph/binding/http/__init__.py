@@ -21,6 +21,7 @@ from stratagraph.binding.http.endpoints import (
     is_test_route,
     spellings_of,
 )
+from stratagraph.binding.http.forwards import add_forward
 from stratagraph.binding.http.itinerary import Planner
 from stratagraph.binding.http.outcomes import Outcome, decide
 from stratagraph.binding.http.questions import Questions
@@ -131,8 +132,6 @@ class HttpBinder(Binder[HttpFinding]):
         if requests := only(Request, findings):
             self._bind_requests(bound, requests)
         for forward in only(Forward, findings):
-            from stratagraph.binding.http.forwards import add_forward  # slow to import
-
             add_forward(bound, forward, self.context.services)
         if of_graphql := [each for each in findings if isinstance(each, GraphqlFinding)]:
             graphql.bind_graphql(bound, of_graphql, self.context)

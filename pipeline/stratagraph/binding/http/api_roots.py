@@ -35,8 +35,9 @@ def may_lack_root(request: Request, question: Question, outcome: Outcome) -> boo
     url = parse_url(request.url)
     is_lost = outcome.status == "unknown" and not outcome.service and not question.plan.is_aimed
     is_from_page = question.sender.is_page and request.method != RPC
-    has_words = template_of(url.path.replace(HOLE, "{_}")).has_words
-    return is_lost and is_from_page and url.host in (None, HOLE) and has_words
+    if not (is_lost and is_from_page and url.host in (None, HOLE)):
+        return False
+    return template_of(url.path.replace(HOLE, "{_}")).has_words
 
 
 def below_roots(

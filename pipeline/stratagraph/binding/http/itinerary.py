@@ -8,19 +8,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stratagraph.binding.http import keys
 from stratagraph.binding.http.endpoints import RPC
+from stratagraph.binding.http.gateways import Gateway
 from stratagraph.binding.http.urls import Url, parse_url
 from stratagraph.binding.services import Services, declared_names
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import TRPC, Forward, Request
 from stratagraph.model.gaps import collecting_gaps, limited, within
 from stratagraph.projects.paths import ancestors, parent
-
-if TYPE_CHECKING:
-    from stratagraph.binding.http.gateways import Gateway
 
 MAX_GATEWAYS = 12  # in one chain
 MAX_TRIPS = 256  # from one address
@@ -65,10 +63,7 @@ class Planner:
         self._gateways: dict[str | None, list[Gateway]] = {}
         self._homes_by_start: dict[str, set[str]] = defaultdict(set)
         for (home, _), own in rules.items():
-            # Its regular expressions take longer to import than most repositories take to bind.
-            from stratagraph.binding.http import gateways
-
-            gateway = gateways.Gateway(own)
+            gateway = Gateway(own)
             self._gateways.setdefault(home, []).append(gateway)
             for start in gateway.starts:
                 self._homes_by_start[start].add(home)

@@ -32,10 +32,24 @@ class _UseRow(Struct):
 def confirmed(joins: Joins, uses: list[Use]) -> list[Use]:
     if not any(each.guess or each.carriers for each in uses):
         return uses
+    if _are_all_wrong_guesses(uses):  # as in most repositories, which are so spared the join
+        return []
     return joins.rows(
         "messages/confirmed_uses",
         lambda number, system: replace(uses[number], system=system),
         uses=table_of_structs(_UseRow, [_row(number, each) for number, each in enumerate(uses)]),
+    )
+
+
+def _are_all_wrong_guesses(uses: list[Use]) -> bool:
+    handled = {(each.system, each.topic) for each in uses if isinstance(each, Subscribe)}
+    return all(
+        each.guess is not None
+        and (
+            isinstance(each, Subscribe)
+            or (each.guess.bus and (each.system, each.topic) not in handled)
+        )
+        for each in uses
     )
 
 
