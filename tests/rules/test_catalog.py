@@ -5,6 +5,7 @@ import graphlib
 import re
 import runpy
 import sys
+from importlib import import_module
 from pathlib import Path
 from subprocess import run
 
@@ -13,6 +14,7 @@ from msgspec import structs
 
 from graphs import write_files
 from stratagraph.model.languages import families
+from stratagraph.model.patterns import LazyPattern
 from stratagraph.rules import api, catalog
 from stratagraph.rules.book import RuleBook, RuleChoice
 from stratagraph.rules.model import Declaration, Search
@@ -45,6 +47,15 @@ def test_every_framework_loads_and_its_patterns_compile(family):
         check_patterns(framework)
         assert framework.reads and (framework.rules or framework.code)
         assert structs.replace(framework, rules=()) == header
+
+
+def test_every_lazy_pattern_compiles():
+    package = FRAMEWORKS.parent
+    using = [path for path in package.rglob("*.py") if "= lazy_pattern(" in path.read_text("utf-8")]
+    modules = [import_module(module_of(path).removesuffix(".__init__")) for path in using]
+    patterns = [v for each in modules for v in vars(each).values() if type(v) is LazyPattern]
+    assert len(patterns) >= len(using) > 0
+    assert all(each.groups >= 0 for each in patterns)
 
 
 def test_every_module_with_rules_belongs_to_a_framework():

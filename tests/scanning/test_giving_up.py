@@ -7,6 +7,7 @@ import pytest
 import stratagraph
 from cluster.daemons import with_faults
 from graphs import scan, write_files
+from plugins import add_call_rule
 from scanning.indexes import assert_exact, strata
 from stratagraph.semantic import memory
 
@@ -75,6 +76,36 @@ def test_a_file_past_its_budget_is_listed_and_costs_no_other_its_edges(tmp_path,
     assert not graph.holds("costly.py::f0 -CALLS-> costly.py::f1")
     (skipped,) = stratagraph.open(root=tmp_path).status()["skipped"]
     assert skipped["path"] == "costly.py" and "100 steps" in skipped["reason"]
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda call: call.argument(0).origins(),
+        lambda call: call.argument(0).items(),
+        lambda call: call.argument(1).texts(),
+        lambda call: call.chain(),
+        lambda call: call.operands,
+        lambda call: call.arguments,
+        lambda call: call.tracer.callers(call.symbol),
+        lambda call: call.tracer.calls_named(call.unit, "walk"),
+    ],
+)
+def test_a_rule_that_asks_the_same_again_and_again_runs_out_of_budget(tmp_path, monkeypatch, ask):
+    asked = []
+
+    def circling(call):
+        for _ in range(1000):  # as good as for ever
+            asked.append(ask(call))
+        return ()
+
+    monkeypatch.setattr(memory, "MOST_STEPS", 100)
+    add_call_rule(monkeypatch, "walk", circling)
+    source = "class A:\n    def walk(self, a, b): ...\nA().walk([1], 'b')\n"
+    write_files(tmp_path, {"a.py": source})
+    scan(tmp_path)
+    (skipped,) = stratagraph.open(root=tmp_path).status()["skipped"]
+    assert "100 steps" in skipped["reason"] and 0 < len(asked) <= 100
 
 
 def test_a_file_that_crashes_the_parser_is_named_in_a_small_scan(shop):

@@ -5,7 +5,6 @@ A service is known by its *home*: the folder of its code.
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -14,17 +13,18 @@ from typing import NamedTuple
 from stratagraph.model.findings.base import HOLE, Place
 from stratagraph.model.findings.http import LOCAL, Host
 from stratagraph.model.languages import code_families, family_traits
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.layout import Layout
 from stratagraph.projects.paths import ancestors, base_name, child, folder_name, is_sample, parent
 
 # Folders that are a part of a service, and never one of their own.
-PART_OF_A_SERVICE = re.compile(
+PART_OF_A_SERVICE = lazy_pattern(
     r"(?i)db|database|data|sql|schemas?|migrations?|alembic|prisma|src|lib|scripts|tests?"
 )
-_TOP_FOLDER = re.compile(r"(?:(?:services|apps|packages|databases)/)?[^/]*")
-_LOCAL_NAMES = re.compile(r"127\.0\.0\.1|0\.0\.0\.0|10\.0\.2\.2|\[::1?\]|host\.docker\.internal")
-_IN_CLUSTER = re.compile(r"([^.]+)\.([^.]+)\.svc(?:\..*)?")
-_NAMED_ENDPOINT = re.compile(r"^_[\w-]+\.")  # .NET's service discovery: `_grpc.basket`
+_TOP_FOLDER = lazy_pattern(r"(?:(?:services|apps|packages|databases)/)?[^/]*")
+_LOCAL_NAMES = lazy_pattern(r"127\.0\.0\.1|0\.0\.0\.0|10\.0\.2\.2|\[::1?\]|host\.docker\.internal")
+_IN_CLUSTER = lazy_pattern(r"([^.]+)\.([^.]+)\.svc(?:\..*)?")
+_NAMED_ENDPOINT = lazy_pattern(r"^_[\w-]+\.")  # .NET's service discovery: `_grpc.basket`
 
 
 class Placement(NamedTuple):

@@ -10,8 +10,9 @@ from msgspec import Struct
 from stratagraph.binding.domain import Binder, Bound, Keys, file_key
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.shapes import Wire, WireField
+from stratagraph.model.patterns import lazy_pattern
 
-_WITH_VALUES = re.compile(r"(?<=//)[^/]*@|[?#].*", re.DOTALL)  # of a URL; the graph holds neither
+_WITH_VALUES = lazy_pattern(r"(?<=//)[^/]*@|[?#].*", re.DOTALL)  # of a URL; the graph holds neither
 
 
 class _Described(Struct, omit_defaults=True):

@@ -11,11 +11,11 @@ understands, and which on a Struct is several times as fast as `isinstance`.
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Sequence
 from typing import ClassVar, Final, TypeGuard, final
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 
 class Expression(Struct, frozen=True, gc=False, array_like=True, tag_field="op"):
@@ -263,17 +263,29 @@ KINDS: Final[tuple[type[Expression], ...]] = (
 for _number, _kind in enumerate(KINDS):
     _kind.number = _number
 
+
+def _forms_of(kind: type[Expression]) -> list[tuple[str, str]]:
+    """Each field, with its annotation as it is written."""
+    written = ChainMap(*[vars(each).get("__annotations__", {}) for each in kind.__mro__])
+    return [(name, written[name]) for name in kind.__struct_fields__]
+
+
 DEFINITION_FIELDS: Final = frozenset(("definition", "function", "scope"))
 _NOT_OPERANDS: Final = DEFINITION_FIELDS | {"position"}
+_OPERAND_FIELDS: Final = [
+    [name for name, form in _forms_of(kind) if form != "str" and name not in _NOT_OPERANDS]
+    for kind in KINDS
+]
 
 
 def operands(expression: Expression) -> list[int]:
     """The expressions that this one is made of, in the order of its fields."""
     found: list[int] = []
-    for name, value in zip(expression.__struct_fields__, astuple(expression), strict=True):
+    for name in _OPERAND_FIELDS[expression.number]:
+        value = getattr(expression, name)
         if type(value) is tuple:
             found += value
-        elif type(value) is int and name not in _NOT_OPERANDS:
+        else:
             found.append(value)
     return found
 

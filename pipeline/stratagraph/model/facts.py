@@ -9,7 +9,8 @@ import struct
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import cache, reduce
-from operator import itemgetter, or_
+from itertools import accumulate, count
+from operator import add, or_
 from typing import TYPE_CHECKING, Any, Final, Generic, TypeVar
 
 from msgspec import Struct
@@ -135,16 +136,15 @@ class Facts(Struct, Generic[AnyDefinition], array_like=True):
 
     def indexes(self, *kinds: type[ex.Expression]) -> Iterator[int]:
         """The indexes of the expressions of these classes."""
-        return map(itemgetter(0), self.each(*kinds))
+        # Splitting at their marks passes over all other expressions in one call.
+        between = self.ops.translate(_marking(kinds)).split(b"\1")[:-1]
+        return map(add, accumulate(map(len, between)), count())
 
     def each(self, *kinds: type[AnyKind]) -> Iterator[tuple[int, AnyKind]]:
         """The expressions of these classes, each after its index."""
         expressions: list[Any] = self.expressions
-        index = -1
-        # Splitting at their marks passes over all other expressions in one call.
-        for others in self.ops.translate(_marking(kinds)).split(b"\1")[:-1]:
-            index += len(others) + 1
-            yield index, expressions[index]
+        indexes = list(self.indexes(*kinds))
+        return zip(indexes, map(expressions.__getitem__, indexes), strict=True)
 
     def sites(self) -> Iterator[Site]:
         """Inner ones come first: the site of `g()` before that of `f(g())`."""

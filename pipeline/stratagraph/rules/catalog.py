@@ -7,13 +7,14 @@ import re
 from collections.abc import Collection, Iterable
 from functools import cache
 
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.layout import Layout
 from stratagraph.rules.model import Framework
 from stratagraph.rules.schema import read_framework
 
 FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "frameworks")
 SHARED = "shared"  # the folder of those that serve several languages
-_END_OF_HEADER = re.compile(r"^\[", re.M)
+_END_OF_HEADER = lazy_pattern(r"^\[", re.M)
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from stratagraph.errors import StrataError
 from stratagraph.model.languages import code_families
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.model import ANY, VERBS, Declaration, Framework
 from stratagraph.rules.values import check_patterns, read_fields, refuse_unknown
 from stratagraph.settings import SETTINGS_FILE
@@ -100,7 +100,7 @@ TEXT_FUNCTIONS = (
 )
 _CONDITIONS = ("owner", "proof", "when", "unless")
 _HEADER = ("title", "name", "language", "modules", "packages", "names", "always", "reads")
-_QUALIFIED = re.compile(r"\S.*(?:\.|::)[\w$!]+")
+_QUALIFIED = lazy_pattern(r"\S.*(?:\.|::)[\w$!]+")
 
 
 def read_declared(declared: Mapping[str, list[dict[str, Any]]]) -> list[Framework]:

@@ -118,8 +118,8 @@ def _evaluate_file(
             link_file(world.resolver_of(unit.language), unit, rows)
             for finding in with_names(world, examine(tracer, unit, rules)):
                 found.append(findings.checked(finding))
-            for wire in with_names(world, evaluation.shapes_of(found)):
-                found.append(findings.checked(wire))
+            if found:
+                found += with_names(world, evaluation.shapes_of(found))
     except OverBudget as error:
         found.clear()
         # How far it came depends on what other files had left in memory, so nothing is kept.

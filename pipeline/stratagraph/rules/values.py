@@ -9,11 +9,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.model import ANY, VERBS, Search, Selector
 
 MAX_NESTING = 16
 _STEP = r"(?:-?[0-9]{1,3}|[^\W\d]\w*|\*)"
-_PATH = re.compile(rf"(?:[0-9]:-?[0-9]?|-?[0-9]{{1,3}}|[^\W\d]\w*)(?:\.{_STEP})*")
+_PATH = lazy_pattern(rf"(?:[0-9]:-?[0-9]?|-?[0-9]{{1,3}}|[^\W\d]\w*)(?:\.{_STEP})*")
 _SEARCH_KEYS = ("from", *Search.__struct_fields__[1:], "or_itself")
 
 

@@ -20,7 +20,9 @@ from stratagraph.semantic import keys
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 MOST_SEARCH_READS = 5000
-MOST_STEPS = 3_000_000  # for one file: expressions evaluated, and steps of traces
+# For one file: expressions evaluated, and what rules ask for to walk on: steps of traces, strings,
+# parts of expressions, callers and uses. Those count each time, so that no walk can be endless.
+MOST_STEPS = 3_000_000
 _LASTING: set[Callable[..., Any]] = set()
 
 

@@ -16,21 +16,22 @@ from stratagraph.model.findings.entries import Entry
 from stratagraph.model.findings.http import Forward, Host, Operation, Request, Route
 from stratagraph.model.findings.messages import MessageFinding
 from stratagraph.model.findings.settings import SettingFinding
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.semantic.world import World
 from stratagraph.syntax.marks import MARK
 from stratagraph.syntax.secrets import mask_credentials
 
-_ANY = re.compile(r".*", re.S)
-_NONE = re.compile("(?!)")
+_ANY = lazy_pattern(r".*", re.S)
+_NONE = lazy_pattern("(?!)")
 # In SQL a number or a quoted text is a value.
-_DATA_NAME = re.compile(r"[^\W\d][\w.-]*")
-_BASE_ADDRESS = re.compile(r"(?:https?://|/)\S*|[a-z][a-z\d.-]*:\d+")
-_HOST = re.compile(r"[a-z\d.-]+(?::\d+)?")
+_DATA_NAME = lazy_pattern(r"[^\W\d][\w.-]*")
+_BASE_ADDRESS = lazy_pattern(r"(?:https?://|/)\S*|[a-z][a-z\d.-]*:\d+")
+_HOST = lazy_pattern(r"[a-z\d.-]+(?::\d+)?")
 # A key in a URL's path is one that a service has issued, and those are never plain words.
-_PATH_WORDS = re.compile(r"[a-z/_-]{1,40}")
-_BEFORE_HOST = re.compile(r"[^/]*//(?:[^/]*@)?[^/@]*")
-_OUTSIDE = re.compile(r"[^/]*//[^/]*\.[a-z]+(?::\d+)?/")  # where a path has no route to fit
-_USER_INFO = re.compile(r"[^/]*@")
+_PATH_WORDS = lazy_pattern(r"[a-z/_-]{1,40}")
+_BEFORE_HOST = lazy_pattern(r"[^/]*//(?:[^/]*@)?[^/@]*")
+_OUTSIDE = lazy_pattern(r"[^/]*//[^/]*\.[a-z]+(?::\d+)?/")  # where a path has no route to fit
+_USER_INFO = lazy_pattern(r"[^/]*@")
 
 
 def with_names(world: World, findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -6,7 +6,6 @@ tables there; any other has a database that is named after it.
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,11 +13,12 @@ from typing import NamedTuple
 from stratagraph.binding.services import PART_OF_A_SERVICE, Services
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.data import Store
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import CLICKHOUSE
 from stratagraph.projects.layout import Layout
 from stratagraph.projects.paths import ancestors, base_name, below
 
-_DATABASE_FOLDER = re.compile(r"(?i).*?\w[-_](?:db|database)(?=/)")
+_DATABASE_FOLDER = lazy_pattern(r"(?i).*?\w[-_](?:db|database)(?=/)")
 _SHARED_BY_ALL = ("dynamodb", "elasticsearch")  # one name means one table in every service
 _DEFAULT_NAMES = ("postgres", "test", "db", "app", "database", "mydb", "testdb")
 

@@ -11,16 +11,19 @@ from stratagraph.binding.data.definitions import Reference
 from stratagraph.model import sql as m
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.data import Change, Revision
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import ancestors, base_name, parent
 
-_MIGRATION = re.compile(
+_MIGRATION = lazy_pattern(
     r"(?i)migrat|alembic|changelog|liquibase|evolutions|(?:^|/)v?\d[^/]*\.\w*sql$"
 )
-_UNDOING_FILE = re.compile(
+_UNDOING_FILE = lazy_pattern(
     r"(?i:(?:^|[/._-])(?:down|rollback|undo|revert)(?:\.\w*sql$|/))|(?:^|/)U\d[\d._]*__[^/]*$"
 )
-_UNDOING_FUNCTION = re.compile(r"(?i)(?:::|\.)(?:down|downgrade\w*|backwards?|reverse\w*)(?:\W|$)")
-_FLYWAY = re.compile(r"[VB](\d[\d._]*?)__|R__")
+_UNDOING_FUNCTION = lazy_pattern(
+    r"(?i)(?:::|\.)(?:down|downgrade\w*|backwards?|reverse\w*)(?:\W|$)"
+)
+_FLYWAY = lazy_pattern(r"[VB](\d[\d._]*?)__|R__")
 _CREATIONS = (m.CREATE, m.CREATE_LIKE, m.CREATE_VIEW)
 
 Turn = tuple[bool, bool, int, list[tuple[str, list[int]]]]

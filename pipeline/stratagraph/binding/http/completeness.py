@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
@@ -11,8 +10,9 @@ from stratagraph.binding.domain import Context
 from stratagraph.binding.http import keys
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import UnknownRoutes
+from stratagraph.model.patterns import lazy_pattern
 
-_FILE_NAME = re.compile(
+_FILE_NAME = lazy_pattern(
     r"\.(?:html?|m?js|css|map|json|xml|txt|ico|png|jpe?g|gif|svg|webp|woff2?|wasm)$"
 )
 

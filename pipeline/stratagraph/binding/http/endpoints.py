@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
 from msgspec import Struct
@@ -14,11 +13,12 @@ from stratagraph.binding.services import Services
 from stratagraph.model.columns import table_of_structs
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import SPEC, Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import parent
 
 RPC = "RPC"
 MAX_PREFIX_SEGMENTS = 3  # that an unknown prefix is taken to have
-_AROUND_UNKNOWN_PREFIX = re.compile(f"([^{HOLE}]*?)(?:/{HOLE})+/?([^{HOLE}]+)")
+_AROUND_UNKNOWN_PREFIX = lazy_pattern(f"([^{HOLE}]*?)(?:/{HOLE})+/?([^{HOLE}]+)")
 
 
 class Served(Struct):

@@ -9,9 +9,10 @@ from stratagraph.binding.http.patterns import replace, search
 from stratagraph.binding.http.urls import Url, parse_url
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Forward
+from stratagraph.model.patterns import lazy_pattern
 
 # The plain text at a pattern's start. A character that a quantifier follows is not plain.
-_START = re.compile(r"(?:\(\?i\))?\^((?:(?:[\w/-]|\\[.-])(?![?*{]))*)", re.A)
+_START = lazy_pattern(r"(?:\(\?i\))?\^((?:(?:[\w/-]|\\[.-])(?![?*{]))*)", re.A)
 
 
 class Gateway:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from stratagraph.model.gaps import note_gap
+from stratagraph.model.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     import regex
@@ -20,11 +21,11 @@ _TOO_SLOW = f"a gateway's pattern took more than {MAX_SECONDS} seconds"
 _INVALID = "a gateway's rewrite cannot be read"
 # Most patterns are ours, made from a prefix or a route. Those end at once, so they need no
 # timeout, and `re` spares them the `regex` package, which is slow to import and to compile.
-_PREFIX = re.compile(r"\^[\w/-]*", re.A)
-_ROUTE = re.compile(
+_PREFIX = lazy_pattern(r"\^[\w/-]*", re.A)
+_ROUTE = lazy_pattern(
     r"""(?x) (?:\(\?i\))? \^
     (?: [\w/-] | \\[.-] | \(\?:/\(\?P<\w+>\[\^/\]\+\)\)(?![\w\\-]) )*  # words, and parameters
-    (?: \(\?:/\(\?P<\w+>\.\*\)\)\? )?  # any rest
+    (?: \(\?:/\(\?P<\w+>(?:\.\*|\[\^/\]\+)\)\)\? )?  # any rest, or an optional parameter
     (?: (?:/\?)?\$ | \(\?[:=]/\|\$\) )?""",
     re.A,
 )

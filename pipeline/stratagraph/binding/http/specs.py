@@ -19,10 +19,11 @@ from stratagraph.binding.http.endpoints import RPC, is_test_route
 from stratagraph.binding.http.templates import template_of
 from stratagraph.model.findings.base import HOLE, Place
 from stratagraph.model.findings.http import SPEC, HttpFinding, Operation, OperationHandler, Route
+from stratagraph.model.patterns import lazy_pattern
 
 LEAST_SHARE = 0.25  # of a spec's operations, that its service has
 ENOUGH_ALONE = 3  # with fewer operations in common, the service must have half of them
-_PARAMETER = re.compile(r"\{[^{}]*\}")
+_PARAMETER = lazy_pattern(r"\{[^{}]*\}")
 
 Shape = tuple[str, ...]  # a route's segments, in lower case and without the names of parameters
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from stratagraph.model.findings.base import HOLE, OPEN
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.rows import global_id, to_json
 
 ANY_NUMBER = 1 << 16
@@ -17,9 +18,9 @@ ANY_NUMBER = 1 << 16
 LITERAL, MIXED, CONSTRAINED, PARAMETER, OPTIONAL, REST = range(6)
 
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_SEGMENT = re.compile(rf"/((?:{_BRACES}|[^/])*)")
-_PARAMETER = re.compile(f"({_BRACES})")
-_PARTS = re.compile(r"\{(\**)([^:=?]*)(.*)\}", re.S)
+_SEGMENT = lazy_pattern(rf"/((?:{_BRACES}|[^/])*)")
+_PARAMETER = lazy_pattern(f"({_BRACES})")
+_PARTS = lazy_pattern(r"\{(\**)([^:=?]*)(.*)\}", re.S)
 _NUMBER, _UUID = r"-?\d+", r"[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"
 _NAMED_CONSTRAINTS = {  # in the syntax of RE2
     **dict.fromkeys(("int", "long", "min", "max", "range"), _NUMBER),

@@ -7,15 +7,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from stratagraph.model.findings.base import HOLE, OPEN
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.syntax.secrets import MASK
 
-_ABSOLUTE = re.compile(
+_ABSOLUTE = lazy_pattern(
     rf"((?:[a-zA-Z{HOLE}][\w+.{HOLE}-]*:|{HOLE})?//)(?:[^/]*@)?([^/]*)(.*)", re.S
 )
-_WITHOUT_SCHEME = re.compile(rf"()([\w.-]+:[\d{HOLE}]+|localhost)(/.*|)", re.S)
-_PORT = re.compile(rf"(.*?)(?::([\d{HOLE}]*))?", re.S)
-_HOLES = re.compile(f"(?:[{HOLE}{OPEN}]|{re.escape(MASK)})+")
-_DOTS = re.compile(r"^(?:\.{1,2}/)+")
+_WITHOUT_SCHEME = lazy_pattern(rf"()([\w.-]+:[\d{HOLE}]+|localhost)(/.*|)", re.S)
+_PORT = lazy_pattern(rf"(.*?)(?::([\d{HOLE}]*))?", re.S)
+_HOLES = lazy_pattern(f"(?:[{HOLE}{OPEN}]|{re.escape(MASK)})+")
+_DOTS = lazy_pattern(r"^(?:\.{1,2}/)+")
 
 
 class Url(NamedTuple):

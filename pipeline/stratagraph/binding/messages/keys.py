@@ -14,9 +14,10 @@ from stratagraph.model.findings.messages import (
     Relay,
     Subscribe,
 )
+from stratagraph.model.patterns import lazy_pattern
 
 _ANY_TOPIC = "any topic"
-_FIRST_WORD = re.compile(r"((?:\w|\\-)+)\\\.(?![?*{])")  # of a regular expression
+_FIRST_WORD = lazy_pattern(r"((?:\w|\\-)+)\\\.(?![?*{])")  # of a regular expression
 
 
 def keys_of(finding: MessageFinding) -> Keys:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, UNKNOWN, Use
 
-_IS_TEMPLATE = re.compile(r"\{\{-?\s*(?:ref|source|config)\s*\(")
-_PIECE = re.compile(r"\{#.*?(?:#\}|\Z)|\{%.*?(?:%\}|\Z)|\{\{.*?(?:\}\}|\Z)", re.S)
-_REFERENCE = re.compile(r"""\b(ref|source)\s*\(\s*['"]([\w-]+)['"](?:\s*,\s*['"](\w+)['"])?""")
-_SETTING = re.compile(r"""\b(alias|materialized)\s*=\s*['"](\w+)['"]""")
+_IS_TEMPLATE = lazy_pattern(r"\{\{-?\s*(?:ref|source|config)\s*\(")
+_PIECE = lazy_pattern(r"\{#.*?(?:#\}|\Z)|\{%.*?(?:%\}|\Z)|\{\{.*?(?:\}\}|\Z)", re.S)
+_REFERENCE = lazy_pattern(r"""\b(ref|source)\s*\(\s*['"]([\w-]+)['"](?:\s*,\s*['"](\w+)['"])?""")
+_SETTING = lazy_pattern(r"""\b(alias|materialized)\s*=\s*['"](\w+)['"]""")
 
 
 def is_template(text: str) -> bool:

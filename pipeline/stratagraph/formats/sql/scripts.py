@@ -27,14 +27,15 @@ from stratagraph.formats.sql.tokens import (
 )
 from stratagraph.model import sql as m
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import UNKNOWN, Reading, Use
 
 _ROUTINES = words("PROC PROCEDURE FUNCTION TRIGGER")
 _NOT_BLOCKS = words("IF LOOP WHILE REPEAT TRAN TRANSACTION DISTRIBUTED")
 _TRIGGER_ROWS = ("inserted", "deleted", "new", "old")
 _SYSTEM_DATABASES = ("master", "postgres", "mysql", "tempdb")
-_RENAMING = re.compile(r"[^']{0,40}'([^']*)'[^']{1,30}'([^']*)'(?:\s*,[^']{0,30}'(\w*)')?")
-_VARIABLE = re.compile(
+_RENAMING = lazy_pattern(r"[^']{0,40}'([^']*)'[^']{1,30}'([^']*)'(?:\s*,[^']{0,30}'(\w*)')?")
+_VARIABLE = lazy_pattern(
     r"(?im)(?:\b(?:declare|in|out|inout|is|as)\b|^|[;(,])[ \t]*(?=(\w+)[ \t]+\w)"
 )
 _NO_NEW_TABLE = words("OUTFILE DUMPFILE STRICT NEW OLD")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import UNKNOWN
 
 WORD, QUOTED, VALUE, SIGN, BREAK, BODY = range(6)
@@ -21,16 +22,16 @@ class Token(NamedTuple):
 
 UNCLOSED = "'"  # the key of a string that has no end
 END = Token(BREAK, "", "", 0)
-_BACKSLASHES = re.compile(r"""`\w+`|\w\\'\w""")
+_BACKSLASHES = lazy_pattern(r"""`\w+`|\w\\'\w""")
 _BEFORE_BODY = frozenset(("AS", "DO", "PLPGSQL"))
 _BEFORE_VALUE = frozenset(
     ("=", "<>", "!=", "<", ">", "<=", ">=", "LIKE", "BETWEEN", "THEN", "ELSE")
 )
-_GAP = re.compile(r"[\s;]*(?:GO\s+)?", re.I)
+_GAP = lazy_pattern(r"[\s;]*(?:GO\s+)?", re.I)
 _Match = Callable[[str, int, int], re.Match[str] | None]
 LONG_LIST = 40  # tokens: so many values in a row are followed by another
 MAX_INSERT = 600  # tokens before VALUES
-_SUBQUERY = re.compile(r"\(\s*select\s", re.I)
+_SUBQUERY = lazy_pattern(r"\(\s*select\s", re.I)
 
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Token]:
@@ -195,7 +196,7 @@ class Cursor:
 _CATALOGS = frozenset(
     ("information_schema", "pg_catalog", "sys", "performance_schema", "mysql", "pg_temp", "temp")
 )
-_NO_TABLE = re.compile(
+_NO_TABLE = lazy_pattern(
     rf"|#.*|.*{UNKNOWN}.*|dual|(?:pg|sqlite)_\w+|sys(?:objects|columns|indexes|databases)", re.I
 )
 

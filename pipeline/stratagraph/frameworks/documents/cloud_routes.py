@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -13,6 +12,7 @@ from stratagraph.formats.references import REFERENCE
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.messages import Binding, Relay, Subscribe
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Tracer, Unit, is_known
 from stratagraph.rules.kits.brokers import short_name
 from stratagraph.rules.kits.consumers import Listener, listener_of, subscriptions
@@ -22,7 +22,7 @@ from stratagraph.rules.kits.references import deployed, filled, known, resource_
 rules = Rules()
 
 Source = tuple[str, str, str, str]  # a system, a topic, its pattern, and its variant
-_ARN = re.compile(r"arn:[^:]*:(sqs|sns):")
+_ARN = lazy_pattern(r"arn:[^:]*:(sqs|sns):")
 
 
 @rules.on_file

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from stratagraph.model.findings.http import LOCAL, Host
 from stratagraph.model.findings.settings import relaxed
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import join
 from stratagraph.rules.api import Rules, Tracer, Unit, remembered
 from stratagraph.rules.kits.deployments import (
@@ -30,7 +31,7 @@ rules = Rules()
 
 MAX_OVERLAYS = 6
 _PORT_KEYS = ("serverport", "quarkushttpport", "micronautserverport", "port")
-_URL_KEYS = re.compile(r"urls|aspnetcoreurls|.*applicationurl|kestrelendpoints.*url")
+_URL_KEYS = lazy_pattern(r"urls|aspnetcoreurls|.*applicationurl|kestrelendpoints.*url")
 
 
 @rules.on_file

@@ -9,6 +9,7 @@ from typing import Any
 from stratagraph.frameworks.documents.gateway_homes import homes_of, variables_of
 from stratagraph.frameworks.documents.nginx_locations import locations_of
 from stratagraph.model.findings.http import Forward, Host
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Tracer, Unit
 from stratagraph.rules.kits import gateways as g
 from stratagraph.rules.kits.deployments import (
@@ -17,8 +18,8 @@ from stratagraph.rules.kits.deployments import (
 
 rules = Rules()
 
-_QUERY = re.compile(r"\??\$(?:is_args|args|query_string)")
-_WHOLE_PATH = re.compile(r"\$(?:request_uri|uri)")
+_QUERY = lazy_pattern(r"\??\$(?:is_args|args|query_string)")
+_WHOLE_PATH = lazy_pattern(r"\$(?:request_uri|uri)")
 
 
 @rules.on_file

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import Operation, Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Tracer, Unit
 from stratagraph.rules.kits.grpc_services import RPC, services_of
 
 rules = Rules()
 
 # Copies of other people's interfaces say nothing of what this repository serves.
-_VENDORED = re.compile(r"(?:^|/)(?:third[-_]?party|vendor|external)/")
+_VENDORED = lazy_pattern(r"(?:^|/)(?:third[-_]?party|vendor|external)/")
 _PUBLIC = ("google.", "grpc.", "envoy.", "opentelemetry.")
 
 

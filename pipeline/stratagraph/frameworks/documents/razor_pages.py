@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Tracer, Unit, source_file
 from stratagraph.rules.kits.routes import Handler, declarations, handler_at, joined
 
 rules = Rules()
 
-_PAGE = re.compile(r"(?:^|/)(?:Areas/([^/]+)/)?Pages/(.*)\.cshtml$")
-_HANDLER = re.compile(r"On(Get|Post|Put|Patch|Delete|Head)(?:[A-Z]\w*)?")
+_PAGE = lazy_pattern(r"(?:^|/)(?:Areas/([^/]+)/)?Pages/(.*)\.cshtml$")
+_HANDLER = lazy_pattern(r"On(Get|Post|Put|Patch|Delete|Head)(?:[A-Z]\w*)?")
 
 
 @rules.on_file

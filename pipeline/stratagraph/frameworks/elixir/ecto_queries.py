@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from stratagraph.frameworks.elixir.ecto_schemas import associated, associated_by_name, schema_of
@@ -11,6 +10,7 @@ from stratagraph.languages.elixir.lower_names import CLOSURE
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, Use
 from stratagraph.rules.api import Symbol, Term, Unit, key_of, owner_of, type_around
 from stratagraph.rules.kits.models import keys_of, name_in
@@ -25,11 +25,11 @@ _MACROS = (
 )
 MAX_STEPS = 2000
 QUERY_MACROS = frozenset(_MACROS.split())
-_ON_CHANGESET = re.compile(
+_ON_CHANGESET = lazy_pattern(
     r"(cast|validate|put|apply)\w*!?|\w*(change|changes|constraint|_unique|_lock)|add_error|merge"
 )
-_GIVES_RECORDS = re.compile(r"(get|get_by|one|all|all_by|stream|insert|update|preload|reload)!?")
-_TAKES_QUERY = re.compile(r"subquery|exists|all|any|(union|except|intersect)(_all)?|as")
+_GIVES_RECORDS = lazy_pattern(r"(get|get_by|one|all|all_by|stream|insert|update|preload|reload)!?")
+_TAKES_QUERY = lazy_pattern(r"subquery|exists|all|any|(union|except|intersect)(_all)?|as")
 _TAKES_FIELDS = ("where", "or_where", "select", "order_by", "group_by", "distinct")
 _NESTING = (ex.RecordOf, ex.ListOf, ex.TupleOf, ex.Either)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from stratagraph.frameworks.go.gorm import struct_of, structs_in
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import Model, Statement
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE, Use
 from stratagraph.rules.api import Rules, Symbol, Term, Tracer, key_of, remembered
 from stratagraph.rules.kits.filters import whole_rows
@@ -27,8 +28,10 @@ from stratagraph.rules.kits.tracking import changed_members
 rules = Rules()
 
 _LIBRARY = r"github\.com/uptrace/bun\b.*"
-_NAMING = re.compile(r"Where\w*|Column\w*|Order\w*|Group\w*|Having|JoinOn\w*|Returning|DistinctOn")
-_JOINED = re.compile(r'(?i)\bjoin\s+"?(\w+)(?![\w.(])')
+_NAMING = lazy_pattern(
+    r"Where\w*|Column\w*|Order\w*|Group\w*|Having|JoinOn\w*|Returning|DistinctOn"
+)
+_JOINED = lazy_pattern(r'(?i)\bjoin\s+"?(\w+)(?![\w.(])')
 
 
 def _tag(tracer: Tracer, member: Symbol) -> dict[str, str]:

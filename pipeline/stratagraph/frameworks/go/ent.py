@@ -5,12 +5,12 @@ A member is known in lower case with no underscores, since `owner_id` is `OwnerI
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import BY_CONVENTION, Model
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import CREATE, READ, WRITE
 from stratagraph.rules.api import Rules, Symbol, Term, Tracer, is_known, key_of, members_named
 from stratagraph.rules.kits.models import (
@@ -31,9 +31,9 @@ _READS = "Query Get GetX"
 _WRITES = (
     "Create CreateBulk MapCreateBulk Update UpdateOne UpdateOneID Delete DeleteOne DeleteOneID"
 )
-_SETTER = re.compile(r"(?:SetNillable|Set|Add|Append|Clear|Remove)(\w+?)(?:IDs)?")
-_FOLLOWING = re.compile(r"(?:With|Query|Has)([A-Z]\w*?)(?:With)?")
-_PREDICATE = re.compile(
+_SETTER = lazy_pattern(r"(?:SetNillable|Set|Add|Append|Clear|Remove)(\w+?)(?:IDs)?")
+_FOLLOWING = lazy_pattern(r"(?:With|Query|Has)([A-Z]\w*?)(?:With)?")
+_PREDICATE = lazy_pattern(
     r"(?:Field|By)?(\w+?)(?:EQ|NEQ|NotIn|In|GTE?|LTE?|IsNil|NotNil|HasPrefix|HasSuffix"
     r"|Contains(?:Fold)?|EqualFold)?"
 )

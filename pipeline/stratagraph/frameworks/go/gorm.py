@@ -10,6 +10,7 @@ from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import Model, Statement
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE, Use
 from stratagraph.rules.api import (
     Rules,
@@ -46,7 +47,7 @@ _READS = "Find First Take Last FindInBatches FirstOrInit Related Count Pluck Sca
 _HAS_NO_MODEL = ("Count", "Pluck", "Scan", "Update", "UpdateColumn")
 _FILTERS = ("Where", "Or", "Not")
 _BUILT_IN = ("ID", "CreatedAt", "UpdatedAt", "DeletedAt")
-_JOINED = re.compile(r"(?i)\bjoin\s+[`\"]?(\w+)(?![\w.(])")
+_JOINED = lazy_pattern(r"(?i)\bjoin\s+[`\"]?(\w+)(?![\w.(])")
 
 
 @rules.on_call("AutoMigrate CreateTable", owner=_LIBRARY)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import facts as f
 from stratagraph.model.findings.graphql import FieldResolver
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Tracer, Unit
 from stratagraph.rules.kits.routes import handler_at
 
 rules = Rules()
 
-_RESOLVER = re.compile(r"(\w+)Resolver")
+_RESOLVER = lazy_pattern(r"(\w+)Resolver")
 
 
 @rules.on_file

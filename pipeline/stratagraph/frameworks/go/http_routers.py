@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Term, external_name, member_of
 from stratagraph.rules.kits.route_syntax import from_colons, from_regex
 from stratagraph.rules.kits.route_tables import Row
@@ -32,7 +33,7 @@ _ROUTERS = {
 _DEFAULTS = {"net/http": "net/http", "github.com/hoisie/web": "web.go"}
 _EMBEDDED = ("API", "Router", "Mux", "Engine", "RouterGroup", "Echo", "Group")  # in a struct
 _PREFIXING = ("Group", "Route", "RouteChain", "PathPrefix", "Path")
-_KEEPING = re.compile(
+_KEEPING = lazy_pattern(
     "Use|With|Subrouter|NewRoute|Methods|Name|Host|Schemes|Headers(?:Regexp)?|Queries|MatcherFunc"
     "|StrictSlash|SkipClean|UseEncodedPath"
 )

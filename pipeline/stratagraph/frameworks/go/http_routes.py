@@ -12,6 +12,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.expressions import written_name
 from stratagraph.model.findings.http import Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Symbol, Term, Tracer, Unit, member_of
 from stratagraph.rules.kits.route_tables import Row
 from stratagraph.rules.kits.routers import Prefix, in_context
@@ -23,9 +24,9 @@ rules = Rules()
 _ROUTERS = GoRouters()
 _BY_VERB = " ".join(f"{verb} {verb.title()}" for verb in VERBS)
 _OTHERS = "Any All Handle HandleFunc Handler HandlerFunc Method MethodFunc Match Add"
-_PATTERN = re.compile(r"(?:([A-Z]+)\s+)?[\w.:-]*(.*)", re.S)  # a verb, a host and a path
+_PATTERN = lazy_pattern(r"(?:([A-Z]+)\s+)?[\w.:-]*(.*)", re.S)  # a verb, a host and a path
 # A project's own context has a name such as `WebContext`.
-_REQUEST_TYPE = re.compile(r"ResponseWriter|Request|Conn|\w*(?:Context|Ctx)")
+_REQUEST_TYPE = lazy_pattern(r"ResponseWriter|Request|Conn|\w*(?:Context|Ctx)")
 
 
 class _Handlers(Shapes):

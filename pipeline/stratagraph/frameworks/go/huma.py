@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from stratagraph.frameworks.go.http_routers import GoRouters
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term
 from stratagraph.rules.kits.route_syntax import from_braces, from_colons
 from stratagraph.rules.kits.route_tables import rows
@@ -18,7 +19,7 @@ from stratagraph.rules.model import ANY
 rules = Rules()
 
 _PACKAGE = r"github\.com/danielgtaylor/huma(?:/v\d+)?"
-_MAKER = re.compile(rf"{_PACKAGE}(?:/adapters/\w+\.New\w*|\.NewGroup|\.NewAPI)")
+_MAKER = lazy_pattern(rf"{_PACKAGE}(?:/adapters/\w+\.New\w*|\.NewGroup|\.NewAPI)")
 _ADAPTERS = ("New", "NewWithGroup", "NewWithPrefix")
 
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.settings import SettingRead
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Symbol, Term
 from stratagraph.rules.kits.setting_reads import asked_by, reads
 from stratagraph.rules.kits.settings import setting, values_of, variable
 
 rules = Rules()
 
-_VIPER = re.compile(r"github\.com/spf13/viper(\.(New|Viper|GetViper))?\.\w+")
+_VIPER = lazy_pattern(r"github\.com/spf13/viper(\.(New|Viper|GetViper))?\.\w+")
 
 
 @rules.setting_of(ex.Call, choices=(ex.Call,))

@@ -10,6 +10,7 @@ from stratagraph.frameworks.php.classes import class_named, types_of
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE
 from stratagraph.rules.api import Instance, Rules, Symbol, Term, Tracer, Unit, language_resolver
 from stratagraph.rules.kits.models import keys_of, later_calls, lower_first, touching
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
 rules = Rules()
 
 _MANAGER = r"Doctrine\..*Manager\w*(\.get\w*Manager)?|.*\.(getEntityManager|getManager|_em)"
-_FINDER = re.compile(
+_FINDER = lazy_pattern(
     r"find(?:One)?By([A-Z]\w*)|find(?:All|(?:One)?By)?|count|matching|createQueryBuilder"
 )
-_SOURCE = re.compile(r"(?i)\b(from|join|update|delete(?! from))\s+([\w\\]+\\\w+)\s+(?:as\s+)?(\w+)")
+_SOURCE = lazy_pattern(
+    r"(?i)\b(from|join|update|delete(?! from))\s+([\w\\]+\\\w+)\s+(?:as\s+)?(\w+)"
+)
 
 
 @rules.on_file

@@ -11,6 +11,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import Model, Statement
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE, Use
 from stratagraph.rules.api import (
     Class,
@@ -59,7 +60,7 @@ hasOne hasMany belongsTo belongsToMany morphOne morphMany morphToMany morphedByM
 hasManyThrough"""
 _IS_WRITE, _TAKES_COLUMN = frozenset(_WRITES.split()), frozenset(_BY_COLUMN.split())
 _JOINS = ("join", "leftJoin", "rightJoin", "crossJoin")
-_HIDES_SOURCES = re.compile(r"(?i).*(join|raw|sub|from|withCount|withSum|withAvg|withMax)")
+_HIDES_SOURCES = lazy_pattern(r"(?i).*(join|raw|sub|from|withCount|withSum|withAvg|withMax)")
 
 
 @remembered(on_cycle="")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.frameworks.php import events
 from stratagraph.frameworks.php.classes import classes_in, entries_of, method_of, types_of
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     Rules,
     Symbol,
@@ -25,12 +25,12 @@ from stratagraph.rules.kits.routes import setting_of
 
 rules = Rules()
 
-_JOB = re.compile(
+_JOB = lazy_pattern(
     r"Illuminate\..*\.(ShouldQueue|Bus\.Dispatchable|Queueable)|Lorisleiva\..*\.As(Action|Job)"
 )
 _EVENTS = r".*(Facades\.Event|Events\.Dispatcher)"
 _SCHEDULE = r".*(Facades\.Schedule|Scheduling\.Schedule)"
-_WHEN = re.compile(r"cron|every|hourly|daily|twice|weekly|monthly|quarterly|yearly")
+_WHEN = lazy_pattern(r"cron|every|hourly|daily|twice|weekly|monthly|quarterly|yearly")
 
 
 def _is_listener(symbol: Symbol) -> bool:

@@ -10,6 +10,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import sql as m
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import Change
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Symbol, Term, is_known
 from stratagraph.rules.kits.models import change, snake_case
 
@@ -18,7 +19,7 @@ rules = Rules()
 MAX_HELPERS = 3  # one inside another
 
 _SCHEMA = r".*(Facades\.Schema|Schema\.Builder|\.getSchemaBuilder|Manager\.schema)(\.connection)?"
-_NAMED = re.compile(
+_NAMED = lazy_pattern(
     r"(unsigned)?(big|medium|small|tiny|long)?(increments|integer|text|decimal|double|float)"
     r"|string|char|boolean|binary|enum|set|jsonb?|(date|time|datetime|timestamp)(tz)?|year|uuid|ulid"
     r"|id|foreign(id|uuid|ulid)|(ip|mac)address|geometry|geography|point|polygon|(ts)?vector"
@@ -31,7 +32,7 @@ _FIXED = (  # what a method adds when it is given no name
     (r"(id|uuid|ulid)", r"\1"),
     (r"(ip|mac)address", r"\1_address"),
 )
-_NO_COLUMN = re.compile(
+_NO_COLUMN = lazy_pattern(
     r"(drop|rename)?(primary|unique|(raw|spatial|vector)?index|foreign|fulltext)(ifexists)?"
     r"|engine|charset|collation|comment|temporary|innodb|gettable|after"
 )

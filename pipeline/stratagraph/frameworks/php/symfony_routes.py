@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from stratagraph.frameworks.php.classes import class_name, classes_in, entries_of, method_of
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Symbol, Term, Tracer, Unit, remembered
 from stratagraph.rules.kits.deployments import documents
 from stratagraph.rules.kits.routes import declarations, handler_at, paths, verbs
@@ -16,11 +17,11 @@ from stratagraph.rules.model import ANY, VERBS
 
 rules = Rules()
 
-_ROUTE = re.compile(
+_ROUTE = lazy_pattern(
     r"(Symfony\.Component\.Routing|Sensio\.Bundle)\..*\.Route"
     r"|FOS\.RestBundle\..*\.(Route|Get|Post|Put|Patch|Delete|Head|Options)"
 )
-_PARAMETER = re.compile(r"\{!?(\w+)(?::[\w.]+)?(?:<(.*?)>)?(\?[^}]*)?\}")
+_PARAMETER = lazy_pattern(r"\{!?(\w+)(?::[\w.]+)?(?:<(.*?)>)?(\?[^}]*)?\}")
 MAX_IMPORTS = 5  # one behind another
 
 

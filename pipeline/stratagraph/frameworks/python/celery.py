@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding, Place
 from stratagraph.model.findings.messages import Publish
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     Library,
     Rules,
@@ -30,7 +30,7 @@ rules = Rules()
 
 _LIBRARY = Library.of("python/celery.toml")
 _SENDS = ("delay", "apply_async", "delay_on_commit", "apply_async_on_commit")
-_TASK = re.compile(r"celery(\.app\.task)?\.Task")
+_TASK = lazy_pattern(r"celery(\.app\.task)?\.Task")
 _DECORATORS = ("task", "shared_task", "periodic_task")
 
 

@@ -9,6 +9,7 @@ from stratagraph.model import facts as f
 from stratagraph.model import sql as m
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import BY_CONVENTION, Connection, Model
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import base_name, child, parent
 from stratagraph.rules.api import (
     Rules,
@@ -32,7 +33,7 @@ rules = Rules()
 _BASES = "Model AbstractUser AbstractBaseUser TimeStampedModel MPTTModel PolymorphicModel"
 _LIBRARIES = r"(django|django_extensions|model_utils|mptt|polymorphic)\..*"
 _OPERATIONS = r"django\.db\.migrations(\.\w+)*"
-_APP = re.compile(r"(.*?)/?(?:\b(?:models|migrations)/.*|[^/]*)")
+_APP = lazy_pattern(r"(.*?)/?(?:\b(?:models|migrations)/.*|[^/]*)")
 _ON_MODELS = "CreateModel DeleteModel RenameModel AlterModelTable"
 _ON_FIELDS = "AddField RemoveField RenameField AlterField"
 _NO_COLUMN = ("ManyToManyField", "GenericForeignKey", "CompositePrimaryKey")

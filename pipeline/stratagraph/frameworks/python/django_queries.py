@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from stratagraph.frameworks.python.django_models import is_model
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import Finding
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE
 from stratagraph.rules.api import (
     Class,
@@ -56,7 +57,7 @@ _READS = _with_async("get first last count exists aggregate latest earliest in_b
 _BOTH = _with_async("get_or_create update_or_create")
 _WRITES = _with_async("create update delete bulk_create bulk_update create_user create_superuser")
 _LINKS = _with_async("add remove set clear")
-_BY_NAME = re.compile(
+_BY_NAME = lazy_pattern(
     r"order_by|values(_list)?|only|defer|latest|earliest|distinct|dates"
     r"|F|Count|Sum|Avg|Min|Max|Lower|Upper|Length|Coalesce|Concat|Cast|Trunc\w*|Extract\w*|\w+Agg"
 )

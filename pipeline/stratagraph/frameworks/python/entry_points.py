@@ -9,6 +9,7 @@ from stratagraph.languages.python.forms import MAIN_BLOCK
 from stratagraph.languages.python.modules import find_module
 from stratagraph.model import facts as f
 from stratagraph.model.findings.entries import Entry
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.layout import Layout
 from stratagraph.rules.api import (
     Module,
@@ -27,7 +28,7 @@ from stratagraph.rules.kits.entries import entry_at, functions_run, method_entry
 
 rules = Rules()
 
-_COMMAND = re.compile(r"(?:^|/)management/commands/([^_/][^/]*)\.py$")
+_COMMAND = lazy_pattern(r"(?:^|/)management/commands/([^_/][^/]*)\.py$")
 _HANDLERS = ("handle", "handle_label", "handle_app_config")
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Request
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, is_null, member_of
 from stratagraph.rules.kits import clients as c
 from stratagraph.rules.kits.urls import appended, prefixed, resolved
@@ -34,8 +34,8 @@ _LIBRARIES = (
         r"|(django|rest_framework)\.test\..*[Cc]lient",
     ),
 )
-_OWNER = re.compile("|".join(f"(?P<_{at}>{each.owners})" for at, each in enumerate(_LIBRARIES)))
-_LIKELY = re.compile(r"(?i).*(client|session|http)")
+_OWNER = lazy_pattern("|".join(f"(?P<_{at}>{each.owners})" for at, each in enumerate(_LIBRARIES)))
+_LIKELY = lazy_pattern(r"(?i).*(client|session|http)")
 _TAKE_A_VERB = ("request", "stream", "build_request")
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import product
 
 from stratagraph.model.findings.http import Route, UnknownRoutes
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Symbol, Term, Tracer
 from stratagraph.rules.kits.route_tables import Row
 from stratagraph.rules.kits.routers import Made, Mount, Routers, in_context, mounted_at
@@ -25,10 +26,10 @@ from stratagraph.rules.model import VERBS
 
 rules = Rules()
 
-_ROUTER = re.compile(r"sanic\.(?:\w+\.)?(Sanic|Sanic\.get_app|Blueprint|Blueprint\.group)")
+_ROUTER = lazy_pattern(r"sanic\.(?:\w+\.)?(Sanic|Sanic\.get_app|Blueprint|Blueprint\.group)")
 # A version goes before all prefixes, wherever it is stated, so a path holds it between marks.
 _MARK = "\0"
-_VERSION = re.compile(f"{_MARK}(.*?){_MARK}")
+_VERSION = lazy_pattern(f"{_MARK}(.*?){_MARK}")
 
 
 class _Sanic(Routers):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.settings import SettingRead
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import ancestors, child
 from stratagraph.rules.api import (
     Rules,
@@ -25,7 +25,7 @@ from stratagraph.rules.kits.settings import setting
 
 rules = Rules()
 
-_HOLDER = re.compile(r"(?i)conf|settings|cfg")
+_HOLDER = lazy_pattern(r"(?i)conf|settings|cfg")
 _BASES = ("pydantic_settings.BaseSettings", "pydantic.BaseSettings", "pydantic.v1.BaseSettings")
 
 

@@ -10,6 +10,7 @@ from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import BY_CONVENTION, Model
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE
 from stratagraph.rules.api import (
     Class,
@@ -42,7 +43,7 @@ from stratagraph.rules.kits.tracking import changed_members, tracked_writes
 rules = Rules()
 
 LIBRARY = r"(flask_)?(sqlalchemy|sqlmodel)\b.*"
-_SESSION = re.compile(r"(?i)(?:\w*_)?(?:session|db|sess)")
+_SESSION = lazy_pattern(r"(?i)(?:\w*_)?(?:session|db|sess)")
 _CHANGES = {"insert", "update", "delete"}
 _NO_COLUMN = ("relationship", "Relationship", "association_proxy", "column_property", "synonym")
 MAX_PARTS = 2000  # of one statement's arguments

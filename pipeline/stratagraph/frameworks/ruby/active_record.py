@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.frameworks.ruby.blocks import (
@@ -19,6 +18,7 @@ from stratagraph.languages.ruby.inflections import singular
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.data import Model, Statement
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE
 from stratagraph.rules.api import (
     Class,
@@ -41,19 +41,19 @@ from stratagraph.rules.kits.models import entity_in, is_true, snake_case, touchi
 
 rules = Rules()
 
-_WRITES = re.compile(
+_WRITES = lazy_pattern(
     r"(?:save|create|update|destroy|delete|insert|upsert|touch|toggle|increment|decrement"
     r"|find_or_create_by|create_or_find_by|first_or_create)"
     r"(?:_all|_by|_columns?|_attributes?|_counters?)?!?"
 )
-_NAMES_COLUMNS = re.compile(
+_NAMES_COLUMNS = lazy_pattern(
     r"order|reorder|group|select|reselect|pluck|pick|sum|average|minimum|maximum|count|touch"
     r"|joins|left_joins|left_outer_joins|includes|preload|eager_load"
 )
-_NAMES_ONE_COLUMN = re.compile(r"update_(?:column|attribute)|(?:toggle|increment|decrement)\w*!?")
+_NAMES_ONE_COLUMN = lazy_pattern(r"update_(?:column|attribute)|(?:toggle|increment|decrement)\w*!?")
 _ON_CLASS = containers.GIVE_RECORD | containers.GIVE_RECORDS | {"exists?", "ids", "any?", "none?"}
-_ATTRIBUTE = re.compile(r"(?:saved_change_to_)?(\w+?)(?:_was|_changed\?|_before_last_save|[?=])?")
-_WORD = re.compile(r"(?<![:\w.'])[a-z_]\w*(?![\w.(])")
+_ATTRIBUTE = lazy_pattern(r"(?:saved_change_to_)?(\w+?)(?:_was|_changed\?|_before_last_save|[?=])?")
+_WORD = lazy_pattern(r"(?<![:\w.'])[a-z_]\w*(?![\w.(])")
 
 
 @rules.on_subtype("Base", "ActiveRecord")

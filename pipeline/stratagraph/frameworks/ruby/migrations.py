@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,15 +18,16 @@ from stratagraph.languages.ruby.inflections import singular
 from stratagraph.model import expressions as ex
 from stratagraph.model import sql as m
 from stratagraph.model.findings.base import Finding
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, Tracer, Unit, remembered, source_file
 from stratagraph.rules.kits.models import change
 from stratagraph.rules.kits.sql import findings_in, is_sql
 
 rules = Rules()
 
-_MIGRATION = re.compile(r"(.*?db)/(?:post_)?migrate/(\d+)_[^/]*$")
+_MIGRATION = lazy_pattern(r"(.*?db)/(?:post_)?migrate/(\d+)_[^/]*$")
 _TIMESTAMPS = ["created_at", "updated_at"]
-_NOT_COLUMNS = re.compile(
+_NOT_COLUMNS = lazy_pattern(
     r"index|foreign_key|change\w*|rename_index|\w+_constraint|.*\?|remove_\w+"
 )
 _STEPS = """

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from stratagraph.model.findings.base import HOLE, OPEN
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.kits.route_syntax import MAX_VARIANTS
 
-_INNERMOST_GROUP = re.compile(r"\(([^()]*)\)\??")
+_INNERMOST_GROUP = lazy_pattern(r"\(([^()]*)\)\??")
 
 
 def variants(path: str) -> list[str]:

@@ -20,6 +20,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import HOLE, Finding
 from stratagraph.model.findings.http import Request, Route, UnknownRoutes
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import child
 from stratagraph.rules.api import (
     Rules,
@@ -40,7 +41,7 @@ from stratagraph.rules.kits.routes import Handler, declared_by, handler_at
 rules = Rules()
 
 _DRAWS = ("draw", "append", "prepend")
-_PARAMETER = re.compile(r"\{[^{}]*\}")
+_PARAMETER = lazy_pattern(r"\{[^{}]*\}")
 
 
 @rules.on_call(" ".join(_DRAWS))

@@ -26,6 +26,7 @@ from stratagraph.languages.ruby.inflections import singular
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Term, source_file
 from stratagraph.rules.kits.models import is_true
 
@@ -46,7 +47,7 @@ _ACTIONS = (
 )
 _INHERITED = ("to", "action", "via", "only", "except", "path_names", "constraints", "format")
 # The calls by which gems add routes of their own.
-_FROM_GEMS = re.compile(r"\w+_(?:for|routes)|use_\w+|mount_\w+")
+_FROM_GEMS = lazy_pattern(r"\w+_(?:for|routes)|use_\w+|mount_\w+")
 
 Options = dict[str, Term]
 

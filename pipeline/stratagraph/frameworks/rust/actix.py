@@ -9,6 +9,7 @@ from stratagraph.frameworks.rust.builders import Builders, links, verbs_named
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Library, Rules, Symbol, Term, Tracer
 from stratagraph.rules.kits.route_tables import Row
 from stratagraph.rules.kits.routers import Made, Mount, in_context, mounted_at
@@ -19,10 +20,10 @@ rules = Rules()
 
 _LIBRARY = Library.of("rust/actix.toml")
 _BY_VERB = " ".join(VERBS).lower()
-_ATTRIBUTE = re.compile(rf"(actix_web(?:_codegen)?\.)?(?:route|{_BY_VERB.replace(' ', '|')})")
+_ATTRIBUTE = lazy_pattern(rf"(actix_web(?:_codegen)?\.)?(?:route|{_BY_VERB.replace(' ', '|')})")
 _RESOURCES = ("actix_web.resource", "actix_web.Resource.new")
 _SCOPES = ("actix_web.scope", "actix_web.Scope.new", "utoipa_actix_web.scope")
-_TAIL = re.compile(r"\{(\w+)(?::\.[*+]\}|\}\*)")
+_TAIL = lazy_pattern(r"\{(\w+)(?::\.[*+]\}|\}\*)")
 
 
 class _Actix(Builders):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from stratagraph.frameworks.rust.builders import Builders, links, verbs_named
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.http import Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term
 from stratagraph.rules.kits.route_tables import Row
 from stratagraph.rules.kits.routers import Made, Mount, in_context, mounted_at
@@ -19,7 +20,7 @@ from stratagraph.rules.model import ANY, VERBS
 rules = Rules()
 
 _ROUTER = r"(?:axum|utoipa_axum|aide)(?:\.[a-z]+)*\.(?:OpenApi|Api)?Router"
-_MAKER = re.compile(rf"{_ROUTER}\.(?:new|default|with_openapi)")
+_MAKER = lazy_pattern(rf"{_ROUTER}\.(?:new|default|with_openapi)")
 _BEFORE_0_8 = re.compile(r"(?<=/)(?::|(\*))(\w+)")
 _AROUND_A_HANDLER = ("layer", "with_state", "into_service")
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import Model, Statement
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE, Use
 from stratagraph.rules.api import Library, Rules, Symbol, Term, Tracer, Unit, remembered
 from stratagraph.rules.kits.models import (
@@ -23,8 +24,8 @@ rules = Rules()
 
 _LIBRARY = Library.of("rust/diesel.toml")
 _RENAMED = r'(?:#\[sql_name\s*=\s*"([^"]*)"\]\s*(?:#\[[^\]]*\]\s*)*)?(?:r#)?'
-_HEADER = re.compile(rf"{_RENAMED}\b(?:(\w+)\.)?(\w+)\s*(?:\([^()]*\))?\s*\{{")
-_COLUMN = re.compile(rf"{_RENAMED}\b(\w+)\s*->")
+_HEADER = lazy_pattern(rf"{_RENAMED}\b(?:(\w+)\.)?(\w+)\s*(?:\([^()]*\))?\s*\{{")
+_COLUMN = lazy_pattern(rf"{_RENAMED}\b(\w+)\s*->")
 _WRITES = "insert_into insert_or_ignore_into replace_into update delete copy_from"
 _JOINS = ("inner_join", "left_join", "left_outer_join")
 _READS = (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import cast
 
@@ -12,6 +11,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Route
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, language_resolver, project_symbol
 from stratagraph.rules.kits.route_syntax import MAX_VARIANTS, from_colons
 from stratagraph.rules.kits.route_tables import Row, rows
@@ -21,8 +21,8 @@ from stratagraph.rules.model import ANY
 rules = Rules()
 
 MAX_TERMS = 20_000
-_OPTIONAL = re.compile(r"\[([^\[\]]*)\]")
-_FLATTENING = re.compile(r"(lists|List|Enum)\.(append|flatten|concat)")
+_OPTIONAL = lazy_pattern(r"\[([^\[\]]*)\]")
+_FLATTENING = lazy_pattern(r"(lists|List|Enum)\.(append|flatten|concat)")
 
 
 @rules.on_call("compile")

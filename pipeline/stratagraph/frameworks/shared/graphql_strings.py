@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from stratagraph.formats.graphql_syntax import Document, parse
@@ -11,25 +10,26 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Finding, Place
 from stratagraph.model.findings.graphql import OperationUse, SchemaField, Selection
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, Tracer, Unit, is_known, source_file
 from stratagraph.rules.kits.graphql import is_only_client, selections_in_file
 
 rules = Rules()
 
 _COMMENTS = r'(?:\s|#.*+|"""[\s\S]*?"""|"[^"\n]*+")*+'
-_START = re.compile(
+_START = lazy_pattern(
     rf"{_COMMENTS}(?:(?:query|mutation|subscription)\s*+\w*+\s*+[({{@]|fragment\s+\w+\s+on\s"
     r"|(?:extend\s+)?(?:(?:type|interface|input|enum)\s+\w+[^{}=;.<]*+|schema\s*)\{"
     r"|scalar\s+\w+\s*\n|directive\s+@)"
 )
-_SHORTHAND = re.compile(rf"{_COMMENTS}\{{\s*\w[^\"]")  # counts only under a tag, or as a `query`
-_TAGS = re.compile(r"(?i)gql|graphql|parse")
-_SENDING = re.compile(
+_SHORTHAND = lazy_pattern(rf"{_COMMENTS}\{{\s*\w[^\"]")  # counts only under a tag, or as a `query`
+_TAGS = lazy_pattern(r"(?i)gql|graphql|parse")
+_SENDING = lazy_pattern(
     r"(?i).*(?:query|mutat|subscri|request|execute|gql|graphql).*|document|fetch|post|stringify"
 )
-_LOCAL = re.compile(r"(?:read|write|update)(?:Query|Fragment)|(?:refetch|invalidate)Queries")
-_HOOK = re.compile(r"use([A-Z]\w*?)(?:Lazy|Suspense)?(?:Query|Mutation|Subscription)")
-_GENERATED = re.compile(r"([A-Z]\w*)Document")
+_LOCAL = lazy_pattern(r"(?:read|write|update)(?:Query|Fragment)|(?:refetch|invalidate)Queries")
+_HOOK = lazy_pattern(r"use([A-Z]\w*?)(?:Lazy|Suspense)?(?:Query|Mutation|Subscription)")
+_GENERATED = lazy_pattern(r"([A-Z]\w*)Document")
 _SUFFIXES = (".graphql", ".gql")
 _AROUND = (ex.Invocation, ex.Pair, ex.RecordOf, ex.Typed, ex.Either, ex.Items, ex.Assign)
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import INFERRED, Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     Function,
     Library,
@@ -36,13 +37,13 @@ _NAMES = " ".join(name for verb in _VERBS for name in (verb, verb.title(), verb.
 _GROUPS = ("group", "Group", "Party", "party", "prefix", "Prefix", "basePath", "scope", "Route")
 _MOUNTS = ("mount", "Mount", "use", "include_router", "register_blueprint", "PartyFunc")
 # Their `get("/a", callback)` asks, stores or pretends.
-_NO_SERVER = re.compile(
+_NO_SERVER = lazy_pattern(
     r"(?i)client|request|fetch|agent|needle|jquery|mock|msw|mirage|nock|pretender|cypress|sinon"
     r"|cache|redis|etcd|consul|zookeeper|kazoo|firebase|storage|uplink|retrofit|feign|refit"
     r"|restease|^(?:java|System|std|builtins|node:)\b"
 )
-_RESULT = re.compile(r"(?i)e|err(?:or)?|data|result|res(?:ponse)?|body|value")
-_PATH = re.compile(r"/\S*")
+_RESULT = lazy_pattern(r"(?i)e|err(?:or)?|data|result|res(?:ponse)?|body|value")
+_PATH = lazy_pattern(r"/\S*")
 
 
 class _AnyRouters(Routers):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from operator import methodcaller
 
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.messages import Publish
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, is_known
 from stratagraph.rules.kits.brokers import note_unknown_topic
 from stratagraph.rules.kits.consumers import listeners, subscriptions
@@ -18,7 +18,7 @@ rules = Rules()
 
 SYSTEM = "sse"
 _BUILT_IN = ("open", "error", "message")
-_EVENT_LINE = re.compile(r"event: ?(?P<name>[^\r\n]+)\r?\n")
+_EVENT_LINE = lazy_pattern(r"event: ?(?P<name>[^\r\n]+)\r?\n")
 _NAME_AT = {"SSEvent": "0", "writeSSE": "0.event", "ServerSentEvent": "event"}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -10,6 +9,7 @@ from stratagraph.formats.openapi_format import Operation, folded
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Request
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import closest
 from stratagraph.rules.api import Rules, Term, Tracer, Unit
 from stratagraph.rules.kits.clients import requests
@@ -23,11 +23,11 @@ from stratagraph.rules.kits.specs import (
 rules = Rules()
 
 # What generators add to an operation's id.
-_AFFIXES = re.compile(
+_AFFIXES = lazy_pattern(
     r"^use(?=[A-Z])|(?:_?[wW]ith_?(?:[hH]ttp_?[iI]nfo|Body|Response)|Async|Raw|Query|Mutation)+$"
 )
-_GENERATED_MODULE = re.compile(r"(?i)(?<![a-z])(?:gen|generated|openapi|swagger)(?![a-z])")
-_CLIENT_TYPE = re.compile(r"(?:Api|API|Client|Service|ClientWithResponses)$")
+_GENERATED_MODULE = lazy_pattern(r"(?i)(?<![a-z])(?:gen|generated|openapi|swagger)(?![a-z])")
+_CLIENT_TYPE = lazy_pattern(r"(?:Api|API|Client|Service|ClientWithResponses)$")
 
 
 @rules.on_file

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.formats.openapi_format import folded
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import OperationHandler
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Symbol, Tracer, Unit, uses_package
 from stratagraph.rules.kits.routes import handler_at, unwrapped
 from stratagraph.rules.kits.specs import handling, implemented_by, operation_names, operations_named
 
 rules = Rules()
 
-_GENERATED_FILE = re.compile(r"[._]gen\.\w+$|(?:^|/)(?:gen|generated|mocks?)/")
+_GENERATED_FILE = lazy_pattern(r"[._]gen\.\w+$|(?:^|/)(?:gen|generated|mocks?)/")
 # In the signature of a method that a generated router calls.
-_SERVING = re.compile(
+_SERVING = lazy_pattern(
     r"http\.ResponseWriter|(?:echo|gin|iris)\.Context|fiber\.Ctx|RequestObject\b|middleware\.Responder"
 )
-_CLIENT_OR_STAND_IN = re.compile(r"(?i)client|wrapper|unimplemented|mock|fake|strict")
-_SERVER_CODE = re.compile(r"(?i)handler|controller|server|service")
+_CLIENT_OR_STAND_IN = lazy_pattern(r"(?i)client|wrapper|unimplemented|mock|fake|strict")
+_SERVER_CODE = lazy_pattern(r"(?i)handler|controller|server|service")
 # These call any function that is named for an operation.
 _BY_NAME = ("github.com/ogen-go/ogen", "openapi-backend", "fastify-openapi-glue")
 

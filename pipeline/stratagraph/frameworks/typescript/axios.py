@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Request
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import UNNAMED_CALLS, Rules, Term
 from stratagraph.rules.kits import clients as c
 
 rules = Rules()
 
 _INSTANCE = r"(?:\.default)?(?:\.(?:create|extend|defaults|agent))*"
-_LIBRARY = re.compile(
+_LIBRARY = lazy_pattern(
     rf"(?:(?:window\.)?(?P<axios>axios)(?:\.Axios(?:Instance|Static)?)?"
     rf"|(?P<nest>@nestjs/(?:axios|common))\.HttpService(?:\.axiosRef)?"
     rf"|(?P<other>ky|got|ofetch|superagent|supertest|request|request-promise(?:-native)?|needle)"
@@ -23,7 +24,7 @@ _LIBRARY = re.compile(
 _BASES = ("baseURL", "prefixUrl", "baseUrl")
 _MAKERS = ("create", "extend", "defaults")
 _WITH_BODY = ("post", "put", "patch", "postForm", "putForm", "patchForm")
-_LIKELY = re.compile(r"(?i).*(axios|http|api|client|instance).*")
+_LIKELY = lazy_pattern(r"(?i).*(axios|http|api|client|instance).*")
 
 
 @rules.on_call(f"{c.LOWER_VERBS} {' '.join(_WITH_BODY[3:])} request del")

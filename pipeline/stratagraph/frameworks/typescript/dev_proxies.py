@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Forward
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, Tracer, Unit, is_known
 from stratagraph.rules.kits.dev_proxies import proxy_rule
 from stratagraph.rules.kits.gateways import Rewrite, substitution
@@ -15,7 +16,7 @@ from stratagraph.rules.kits.records import pairs_of
 
 rules = Rules()
 
-_FILES = re.compile(r"(?:vite|vue|webpack|rsbuild|rspack|proxy)\.(?:[\w.]+\.)?(?:conf|dev)")
+_FILES = lazy_pattern(r"(?:vite|vue|webpack|rsbuild|rspack|proxy)\.(?:[\w.]+\.)?(?:conf|dev)")
 
 
 @rules.on_file

@@ -10,6 +10,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import HOLE, OPEN, Finding
 from stratagraph.model.findings.data import BY_CONVENTION, Model
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE
 from stratagraph.rules.api import Rules, Symbol, Term
 from stratagraph.rules.kits.filters import entries_of, paths_in
@@ -32,7 +33,7 @@ _LIBRARY = r"drizzle-orm\b.*"
 _DIALECTS = ("pg", "mysql", "sqlite", "singlestore", "mssql", "cockroach", "gel")
 _MAKERS = ["table", *(f"{d}Table{end}" for d in _DIALECTS for end in ("", "Creator"))]
 _JOINS = " ".join(f"{kind}Join" for kind in ("left", "right", "inner", "full", "cross"))
-_BEFORE_TARGET = re.compile(r"(?i)\b(?:update|into|delete\s+from|truncate(?:\s+table)?)\s*$")
+_BEFORE_TARGET = lazy_pattern(r"(?i)\b(?:update|into|delete\s+from|truncate(?:\s+table)?)\s*$")
 
 
 @rules.on_call(" ".join(_MAKERS), owner=_LIBRARY)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import sql as m
 from stratagraph.model.findings.base import Finding
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Library, Rules, Term, Tracer, Unit, owner_of
 from stratagraph.rules.kits.filters import entries_of
 from stratagraph.rules.kits.models import (
@@ -24,7 +24,7 @@ from stratagraph.rules.kits.query_builders import Draft
 rules = Rules()
 
 _LIBRARY = Library.of("typescript/knex.toml")
-_INSTANCE = re.compile(r"(?i)\w*knex|db|trx|tx|database|transaction")
+_INSTANCE = lazy_pattern(r"(?i)\w*knex|db|trx|tx|database|transaction")
 _SOURCES = ("from", "into", "table")
 _WRITES = ("insert", "update", "upsert", "merge", "increment", "decrement")
 _DELETES = ("del", "delete", "truncate")
@@ -32,13 +32,15 @@ _NESTING = (
     *("whereIn", "whereNotIn", "whereExists", "whereNotExists", "orWhereIn", "orWhereExists"),
     *("union", "unionAll", "from", "with", "withRecursive"),
 )
-_LISTING = re.compile(
+_LISTING = lazy_pattern(
     r"select|columns?|first|pluck|distinct(?:On)?|groupBy|returning|onConflict"
     r"|(?:count|sum|avg|min|max)(?:Distinct)?"
 )
-_FILTERING = re.compile(r"(?:(?:and|or)[WH]|[wh])(?:here|aving)(?!Raw|Exists|NotExists)\w*|orderBy")
-_JOINING = re.compile(r"join|\w+Join|using|updateFrom")
-_TYPES = re.compile(
+_FILTERING = lazy_pattern(
+    r"(?:(?:and|or)[WH]|[wh])(?:here|aving)(?!Raw|Exists|NotExists)\w*|orderBy"
+)
+_JOINING = lazy_pattern(r"join|\w+Join|using|updateFrom")
+_TYPES = lazy_pattern(
     r"(?:big|tiny|small|medium)?(?:[iI]ncrements|[iI]nteger|[iI]nt)|text|string|float|double"
     r"|decimal|boolean|date|date[tT]ime|time|timestamp|binary|enum?|jsonb?|uuid|geometry|geography"
     r"|point|specificType"

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from stratagraph.model import sql as m
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import Model
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Library, Rules, Term, declared_type, owner_of
 from stratagraph.rules.kits.filters import entries_of
 from stratagraph.rules.kits.models import (
@@ -26,8 +27,8 @@ rules = Rules()
 
 _LIBRARY = Library.of("typescript/kysely.toml")
 _STARTS = "selectFrom insertInto replaceInto updateTable deleteFrom mergeInto"
-_JOINING = re.compile(r"\w+Join(?:Lateral)?|from|using")
-_NAMING = re.compile(
+_JOINING = lazy_pattern(r"\w+Join(?:Lateral)?|from|using")
+_NAMING = lazy_pattern(
     r"select|returning|where|having|on|orderBy|groupBy|distinctOn|columns?|ref|count|sum|avg|min"
     r"|max|(?:where|having|on)Ref|"  # `eb("a", "=", 1)` has no name
 )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import BY_ANNOTATION, BY_CONVENTION, Model, Store
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE
 from stratagraph.rules.api import (
     Class,
@@ -40,7 +40,7 @@ from stratagraph.rules.kits.tracking import changed_members, tracked_writes
 rules = Rules()
 
 _LIBRARY = r"@mikro-orm/.*"
-_REPOSITORY = re.compile(r"@mikro-orm/.*Repository")
+_REPOSITORY = lazy_pattern(r"@mikro-orm/.*Repository")
 _READS = "find findOne findOneOrFail findAll findAndCount findByCursor count populate"
 _CREATES = "create insert insertMany nativeInsert upsert upsertMany"
 _WRITES = (

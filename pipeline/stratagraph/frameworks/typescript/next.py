@@ -10,6 +10,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import HOLE, Finding
 from stratagraph.model.findings.http import ACTION, Forward, Route, UnknownRoutes
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import child
 from stratagraph.rules.api import (
     Rules,
@@ -36,9 +37,9 @@ from stratagraph.rules.model import ANY, VERBS
 rules = Rules()
 
 _SETTINGS = [f"next.config.{suffix}" for suffix in ("js", "mjs", "ts", "mts", "cjs")]
-_FILE = re.compile(r"(.+?)(?<!\.d)\.[cm]?[jt]sx?")
+_FILE = lazy_pattern(r"(.+?)(?<!\.d)\.[cm]?[jt]sx?")
 _STATIC_FILES = r"^/_next/|\.\w+$"
-_PARAMETER = re.compile(r"\{\*?(\w+)[^{}]*\}")
+_PARAMETER = lazy_pattern(r"\{\*?(\w+)[^{}]*\}")
 
 
 class _Settings(NamedTuple):

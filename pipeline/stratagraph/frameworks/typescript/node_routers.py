@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import below
 from stratagraph.rules.api import (
     Module,
@@ -41,7 +42,7 @@ _TYPES = {
 }
 _KEEPING = ("use", "register", "routes", "middleware", "withTypeProvider", "addHook", "param")
 _KOA_MOUNT = ("koa-mount", "koa-mount.default")
-_ROUTER_NAMES = re.compile(r"app|router|server|api|fastify|instance", re.I)
+_ROUTER_NAMES = lazy_pattern(r"app|router|server|api|fastify|instance", re.I)
 
 
 class NodeRouters(Routers):

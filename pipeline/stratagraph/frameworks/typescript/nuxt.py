@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.http import Request
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term
 from stratagraph.rules.kits import clients as c
 from stratagraph.rules.kits.records import results_of
 
 rules = Rules()
 
-_SENDERS = re.compile(
+_SENDERS = lazy_pattern(
     r"(?:(?:#app|#imports|nuxt/app|@vueuse/core)\.)?"
     r"(?:use(?:Lazy|Request)?Fetch|\$fetch(?:\.create)?(?:\.raw)?)"
     r"|.*\.<0>\.\$fetch"  # of a handler's event

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.http import Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import child
 from stratagraph.rules.api import (
     Rules,
@@ -26,8 +27,8 @@ from stratagraph.rules.model import ANY
 rules = Rules()
 
 _PACKAGES = ("@remix-run/dev", "@remix-run/react", "@remix-run/node", "@react-router/dev")
-_MODULE = re.compile(r"(.+)(?<!\.server)(?<!\.client)(?<!\.d)\.[jt]sx?")
-_SEGMENT = re.compile(r"(?:\[[^\]]*\]|[^./])+")
+_MODULE = lazy_pattern(r"(.+)(?<!\.server)(?<!\.client)(?<!\.d)\.[jt]sx?")
+_SEGMENT = lazy_pattern(r"(?:\[[^\]]*\]|[^./])+")
 _LISTS = ("routes.ts", "routes.js")
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.http import Request, Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, Tracer, Unit, exported, uses_package
 from stratagraph.rules.kits import clients as c
 from stratagraph.rules.kits.file_routes import folder_inside, route_of
@@ -15,7 +15,7 @@ from stratagraph.rules.kits.routes import handler_at, unwrapped
 
 rules = Rules()
 
-_PAGE_SERVER = re.compile(r"\+page\.server\.[jt]s$")
+_PAGE_SERVER = lazy_pattern(r"\+page\.server\.[jt]s$")
 _FETCH = c.Client("fetch", c.argument(0), lambda call: c.verbs_in(call.argument(1), "method"))
 
 

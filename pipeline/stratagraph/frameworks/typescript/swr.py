@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Request
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, is_null
 from stratagraph.rules.kits import clients as c
 from stratagraph.rules.kits.records import results_of
@@ -17,8 +17,10 @@ from stratagraph.rules.model import ANY
 
 rules = Rules()
 
-_HOOK = re.compile(r"swr(?:/(?:immutable|infinite|mutation))?(?:\.default|\.useSWR\w*|\.preload)?")
-_URL = re.compile(rf"{HOLE}?/|https?://")
+_HOOK = lazy_pattern(
+    r"swr(?:/(?:immutable|infinite|mutation))?(?:\.default|\.useSWR\w*|\.preload)?"
+)
+_URL = lazy_pattern(rf"{HOLE}?/|https?://")
 
 
 @rules.on_call("default swr swr/immutable swr/infinite swr/mutation useSWR preload")

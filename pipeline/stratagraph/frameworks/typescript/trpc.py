@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import TRPC, Route, UnknownRoutes
 from stratagraph.model.findings.shapes import Wire
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Module, Rules, Term, Tracer, Unit, exported, remembered
 from stratagraph.rules.kits.file_routes import folder_inside, route_of
 from stratagraph.rules.kits.records import pairs_of
@@ -18,7 +18,7 @@ from stratagraph.rules.kits.routes import Handler, handlers, joined, paths, verb
 rules = Rules()
 
 _OWNER = r"@trpc/server\.initTRPC\b.*"
-_ROUTER = re.compile(rf"{_OWNER}\.(?:router|mergeRouters)")
+_ROUTER = lazy_pattern(rf"{_OWNER}\.(?:router|mergeRouters)")
 _USUAL_NAMES = ("router", "createTRPCRouter", "createRouter", "mergeRouters")
 _RESOLVERS = ("query", "mutation", "subscription")
 _FILE_ROUTERS = ("pages", "src/pages", "app", "src/app")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.http import TRPC, Request
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, Tracer, Unit
 from stratagraph.rules.kits.clients import library_of
 
@@ -20,13 +21,13 @@ subscriptionOptions"""
 _PATH = r"(?P<path>[\w$-]+(?:\.[\w$-]+)*)"
 # What stands between a client and its paths.
 _ACCESS = r"(?:\.(?:use(?:Utils|Context|TRPC|TRPCClient|\w*Queries\.<0>)|createClient))*"
-_CLIENT = re.compile(
+_CLIENT = lazy_pattern(
     r"(?:@trpc/[\w/-]+|trpc-[\w/-]+)\.(?:(?:experimental_)?create\w+"
     r"|(?:Create)?TRPC\w*(?:Client|React|Proxy))"
     rf"{_ACCESS}(?:(?<=Utils)\.client|(?<=Context)\.client|(?<=Helpers)\.trpc)?\.{_PATH}\.\w+"
 )
-_HOOK = re.compile(r"\.use\w*(?:Query|Mutation|Subscription)\b")
-_CALLER = re.compile(
+_HOOK = lazy_pattern(r"\.use\w*(?:Query|Mutation|Subscription)\b")
+_CALLER = lazy_pattern(
     r"@trpc/[\w/-]+\.(?:initTRPC\.[\w.]*?\bcreateCaller(?:Factory)?|createHydrationHelpers\.trpc)"
     rf"\.{_PATH}"
 )

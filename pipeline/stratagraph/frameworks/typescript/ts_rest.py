@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from stratagraph.frameworks.typescript.member_paths import member_paths
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import Request, Route
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Symbol, Term, Tracer, Unit
 from stratagraph.rules.kits import clients as c
 from stratagraph.rules.kits.file_routes import folder_inside, route_of
@@ -21,8 +21,8 @@ rules = Rules()
 
 MAX_DEPTH = 8  # of contracts in each other
 _CONTRACT = "@ts-rest/core.initContract."
-_CLIENT = re.compile(r"@ts-rest/[\w/-]+\.init(?:Client|QueryClient|TsrReactQuery)\b")
-_HOOK = re.compile(r"use(?:Suspense|Infinite|Prefetch)*(?:Query|Queries|Mutation)|query|mutat\w+")
+_CLIENT = lazy_pattern(r"@ts-rest/[\w/-]+\.init(?:Client|QueryClient|TsrReactQuery)\b")
+_HOOK = lazy_pattern(r"use(?:Suspense|Infinite|Prefetch)*(?:Query|Queries|Mutation)|query|mutat\w+")
 _NEXT_HANDLERS = ("createNextRouter", "createNextHandler")
 
 Routes = dict[tuple[str, ...], tuple[str, str]]  # by its keys: each route's verb and path

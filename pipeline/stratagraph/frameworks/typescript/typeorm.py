@@ -10,6 +10,7 @@ from stratagraph.model import facts as f
 from stratagraph.model import sql as m
 from stratagraph.model.findings.base import Finding
 from stratagraph.model.findings.data import BY_CONVENTION, Model
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     Class,
     Rules,
@@ -44,7 +45,7 @@ from stratagraph.rules.kits.tracking import changed_members
 rules = Rules()
 
 _LIBRARY = r"typeorm\b.*"
-_REPOSITORY = re.compile(r"typeorm.*\.(?:Tree|Mongo|Abstract)?Repository")
+_REPOSITORY = lazy_pattern(r"typeorm.*\.(?:Tree|Mongo|Abstract)?Repository")
 _READS = (
     "find findBy findOne findOneBy findOneOrFail findOneByOrFail findAndCount findAndCountBy"
     " findByIds count countBy exist exists existsBy sum average minimum maximum preload findTrees"
@@ -54,7 +55,7 @@ _WRITES = (
     " decrement clear"
 )
 _OPTIONS = frozenset(("where", "order", "select"))
-_JOINS = re.compile(r"(?:left|inner)Join\w*")
+_JOINS = lazy_pattern(r"(?:left|inner)Join\w*")
 
 
 @rules.on_annotation("Entity ViewEntity ChildEntity", owner=_LIBRARY)

@@ -95,7 +95,13 @@ class Attributes(Protocols):
             return
         for ancestor in self.ancestors(owner)[1:]:
             if type(ancestor) is Instance:
-                yield from self.own_members(ancestor.symbol, member.name)[:1]
+                found = self.own_members(ancestor.symbol, member.name)
+                if found:
+                    yield found[0]
+
+    def overridden(self, method: Symbol) -> Iterator[Symbol]:
+        # Most methods have no namesake above them, which is quicker to see than to remember.
+        return super().overridden(method) if any(self._inherited(method)) else iter(())
 
     def foreign_member(self, symbol: Symbol, name: str) -> Value | None:
         base = self._foreign_base(symbol) or ("object" if hasattr(type, name) else "")

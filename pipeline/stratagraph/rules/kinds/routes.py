@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import Route, UnknownRoutes
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Symbol, Term, Tracer, is_null, member_of, outside_bases, owner_of
 from stratagraph.rules.kinds.adder import Adder, last_name
 from stratagraph.rules.kinds.prefixes import ClassPrefixes, bases
@@ -38,7 +39,7 @@ from stratagraph.rules.model import ANY, VERBS, Declaration
 from stratagraph.rules.registry import Condition
 from stratagraph.rules.schema import is_qualified
 
-_OWN_VERB = re.compile(r"(?!ALL$)[A-Z]+(?:-[A-Z]+)*")  # such as PURGE
+_OWN_VERB = lazy_pattern(r"(?!ALL$)[A-Z]+(?:-[A-Z]+)*")  # such as PURGE
 
 Served = list[tuple[str, Handler]]
 Fitting = list[tuple[Callable[[Term], bool], Adder]]

@@ -6,16 +6,19 @@ import re
 from collections.abc import Iterable, Iterator
 
 from stratagraph.model.findings.data import Connection, Store
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Term
 
 _NAME = r"[\w.-]+(?![^\s;?&'\"])"
-_FILE = re.compile(r"(?:^|[/\\=:])([\w.-]+\.(?:db|sqlite3?|duckdb|mdf))(?![\w.])", re.I)
-_URL = re.compile(rf"(?://(?:.*@)?([^/;?@]*)|@(?:tcp\()?([^/)]*)\)?)/({_NAME})")
-_NAMED = re.compile(
+_FILE = lazy_pattern(r"(?:^|[/\\=:])([\w.-]+\.(?:db|sqlite3?|duckdb|mdf))(?![\w.])", re.I)
+_URL = lazy_pattern(rf"(?://(?:.*@)?([^/;?@]*)|@(?:tcp\()?([^/)]*)\)?)/({_NAME})")
+_NAMED = lazy_pattern(
     rf"(?:^|[;\s])(?:database(?:name)?|initial catalog|dbname)\s*=\s*({_NAME})", re.I
 )
-_HOST = re.compile(r"(?:(?:^|[;\s])(?:host|server|data source)\s*=\s*(?:tcp:)?|//)([^;\s]+)", re.I)
-_LOCAL = re.compile(r"localhost|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal|\.|")
+_HOST = lazy_pattern(
+    r"(?:(?:^|[;\s])(?:host|server|data source)\s*=\s*(?:tcp:)?|//)([^;\s]+)", re.I
+)
+_LOCAL = lazy_pattern(r"localhost|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal|\.|")
 
 
 def address(name: str, host: str = "") -> str:

@@ -19,6 +19,7 @@ from stratagraph.model.findings.messages import (
     Publish,
 )
 from stratagraph.model.gaps import note_gap
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Term, is_known
 from stratagraph.rules.kits.buses import typed_publishes
 from stratagraph.rules.kits.consumers import Listener, listeners, subscriptions
@@ -41,7 +42,7 @@ _DECLARES = (
 # Between words, for any one word, and for all the rest.
 _WILDCARDS = {"nats": (".", "*", ">"), "mqtt": ("/", "+", "#"), "amqp": (".", "*", "#")}
 _DEFAULT_EXCHANGE = ("default_exchange", "Empty")
-_EXCHANGE_TYPE = re.compile("direct|topic|fanout|headers")
+_EXCHANGE_TYPE = lazy_pattern("direct|topic|fanout|headers")
 
 
 def publish(

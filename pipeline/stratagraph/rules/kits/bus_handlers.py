@@ -5,7 +5,6 @@ All are guesses, which the binder keeps where some bus carries that type or its 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -14,6 +13,7 @@ from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.messages import BUS, IN_PROCESS, Guess, Subscribe
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     Class,
     External,
@@ -34,9 +34,9 @@ from stratagraph.rules.kits.consumers import callbacks
 from stratagraph.rules.kits.message_types import made_from, message_type
 from stratagraph.semantic.types.values import is_open, substitute
 
-_TAKES = re.compile(r"_*(?:[Hh]andle|[Cc]onsume|[Rr]eceive|[Pp]rocess|[Oo]n)(?![a-z])")
-_RUNS = re.compile(r"(?i)(?:execute|run|invoke|accept|notify|__call__)_?(?:async)?")
-_DECODES = re.compile(
+_TAKES = lazy_pattern(r"_*(?:[Hh]andle|[Cc]onsume|[Rr]eceive|[Pp]rocess|[Oo]n)(?![a-z])")
+_RUNS = lazy_pattern(r"(?i)(?:execute|run|invoke|accept|notify|__call__)_?(?:async)?")
+_DECODES = lazy_pattern(
     r"(?i)isinstance|\w*(?:deseriali[sz]e|decode|unmarshal|parse)\w*|ToObject|(?:read|convert|treeTo)Value|fromJson"
 )
 _REGISTERS = "subscribe register on listen handle consume add"

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.messages import BUS, IN_PROCESS, Guess, Publish
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     External,
     Instance,
@@ -34,7 +35,7 @@ _BROADCASTS = "publish emit raise fire broadcast post produce enqueue"
 _DISPATCHES = "send dispatch"
 _NOUNS = ("", "event", "events", "message", "command", "query")
 _TYPE_OF = ("GetType", "getClass", "type", "TypeOf", "__class__", "constructor")
-_ADDRESS = re.compile("(?i)topic|queue|channel|subject|routing|destination|stream|entity_?path")
+_ADDRESS = lazy_pattern("(?i)topic|queue|channel|subject|routing|destination|stream|entity_?path")
 _ANY = ("", "object", "any", "unknown")
 
 

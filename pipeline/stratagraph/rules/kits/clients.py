@@ -12,6 +12,7 @@ from stratagraph.model import facts as f
 from stratagraph.model.findings.base import HOLE, OPEN, Place
 from stratagraph.model.findings.http import PREPARED, Request
 from stratagraph.model.gaps import limited, within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Symbol, Term, is_known, owner_of
 from stratagraph.rules.kits.urls import appended, origin_of, stands_alone, without_templates
 from stratagraph.rules.model import ANY, VERBS
@@ -21,14 +22,14 @@ from stratagraph.semantic.values.subclasses import subclass_of
 LOWER_VERBS = "get post put patch delete head options"
 MAX_STEPS = 200
 MAX_BASES = 32  # callers that are asked for no more than a base address
-_PATH_NAME = re.compile(r"(?i).*(path|endpoint|route|resource|suffix|ur[il])")
-_KEY_NAME = re.compile(r"(?i).*(ids?|name|key|slug|code|number|query|params)")
-_CHOICE = re.compile(r"(?i)method|verb|type")
-_NO_NETWORK = re.compile(r"(?:data|blob|about|file|mailto|javascript):(?!\d)")
-_PUBLIC = re.compile(r"https://[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:/|$)")
+_PATH_NAME = lazy_pattern(r"(?i).*(path|endpoint|route|resource|suffix|ur[il])")
+_KEY_NAME = lazy_pattern(r"(?i).*(ids?|name|key|slug|code|number|query|params)")
+_CHOICE = lazy_pattern(r"(?i)method|verb|type")
+_NO_NETWORK = lazy_pattern(r"(?:data|blob|about|file|mailto|javascript):(?!\d)")
+_PUBLIC = lazy_pattern(r"https://[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:/|$)")
 _JOINED = (ex.Concat, ex.Binary, ex.Typed, ex.New)
 _PLAIN = (ex.RecordOf, ex.Literal, ex.DefinitionRef, ex.String, ex.Concat)
-_VERB = re.compile(rf"(?i)(?:Method|Http|Map)?({'|'.join(sorted(VERBS))})")
+_VERB = lazy_pattern(rf"(?i)(?:Method|Http|Map)?({'|'.join(sorted(VERBS))})")
 
 
 class Client(NamedTuple):

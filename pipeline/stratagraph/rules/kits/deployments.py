@@ -10,6 +10,7 @@ from stratagraph.formats.trees import NAMESPACE
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.gaps import within
 from stratagraph.model.languages import DOCUMENTS, code_families
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.layout import Layout
 from stratagraph.projects.paths import ancestors, base_name, below, child, is_outside, join, parent
 from stratagraph.rules.api import Tracer, Unit, remembered
@@ -19,7 +20,7 @@ from stratagraph.semantic import keys
 
 MAX_VALUE = 4000
 MAX_REFERENCES = 8
-_REFERENCE = re.compile(r"\$\{(\w+)(?::?([-?+])([^${}]*))?\}|\$\((\w+)\)|\$([A-Za-z_]\w*)")
+_REFERENCE = lazy_pattern(r"\$\{(\w+)(?::?([-?+])([^${}]*))?\}|\$\((\w+)\)|\$([A-Za-z_]\w*)")
 
 
 class Workload(NamedTuple):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import OPEN, Finding
 from stratagraph.model.findings.data import Connection, Statement, Store
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, WRITE, Use
 from stratagraph.rules.api import Library, Rules, Term, is_known
 from stratagraph.rules.kits.addresses import address, address_in, store_at
@@ -37,9 +38,9 @@ FIRESTORE = System(
     "get stream documents list_documents on_snapshot snapshots get_snapshot add_snapshot_listener",
     "add set create update delete",
 )
-_SELECTS_COLLECTION = re.compile(r"(?i)(?:get_?)?collection(?:_?group)?")
-_SELECTS_DATABASE = re.compile(r"(?i)db|(?:get_?)?database")
-_CLIENT = re.compile(r"\w*(?:Mongo|Motor)Client|PyMongo")
+_SELECTS_COLLECTION = lazy_pattern(r"(?i)(?:get_?)?collection(?:_?group)?")
+_SELECTS_DATABASE = lazy_pattern(r"(?i)db|(?:get_?)?database")
+_CLIENT = lazy_pattern(r"\w*(?:Mongo|Motor)Client|PyMongo")
 
 
 def spellings(names: str) -> list[str]:

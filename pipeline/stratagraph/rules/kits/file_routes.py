@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import UnknownRoutes
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import ancestors, below, child
 from stratagraph.rules.api import Symbol, Term, Tracer, Unit, exported, layout_of
 from stratagraph.rules.kits.gateways import path_pattern
@@ -16,10 +17,10 @@ from stratagraph.rules.model import ANY, VERBS
 
 Served = list[tuple[str, Handler]]
 
-_PARAMETER = re.compile(r"\[(\[?)(\.\.\.)?([\w-]*)(?:=\w+)?\]\]?")
-_NOT_IN_URL = re.compile(r"\(.*\)|@.*")  # folders that only group files
+_PARAMETER = lazy_pattern(r"\[(\[?)(\.\.\.)?([\w-]*)(?:=\w+)?\]\]?")
+_NOT_IN_URL = lazy_pattern(r"\(.*\)|@.*")  # folders that only group files
 _HANDLER_ENTRIES = ("handler", "fn", "handle", "resolve")
-_REFUSAL = re.compile(
+_REFUSAL = lazy_pattern(
     r"(?i)^405$|method.*not.?(?:allowed|supported)|(?:unsupported|invalid).?method"
 )
 _EQUAL, _UNEQUAL = ("===", "=="), ("!==", "!=")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from stratagraph.model.patterns import lazy_pattern
+
 Rewrite = tuple[str, str]
 
-_TOKEN = re.compile(r"/?(?:\{\*+[\w-]*\}|\*\*)|/?\{[\w-]+(?::[^/]*)?\??\}|\*|.", re.S)
+_TOKEN = lazy_pattern(r"/?(?:\{\*+[\w-]*\}|\*\*)|/?\{[\w-]+(?::[^/]*)?\??\}|\*|.", re.S)
 
 
 def path_pattern(template: str, ignores_case: bool = False) -> str:

@@ -16,6 +16,7 @@ from stratagraph.model import facts as f
 from stratagraph.model.findings.base import HOLE, Place
 from stratagraph.model.findings.http import SPEC, Request, Route
 from stratagraph.model.gaps import within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     External,
     Function,
@@ -34,8 +35,8 @@ from stratagraph.rules.kits.grpc_services import RPC, Service, declared_methods,
 from stratagraph.rules.kits.routes import Handler, best_known, handler_at
 
 MAX_STEPS = 24
-_STUB_LIKE = re.compile(r"Client|Stub|Service|loadPackageDefinition|grpc\.load")
-_TARGET = re.compile(rf"(?:[\w+]+:/*(?=[a-zA-Z{HOLE}]))?([\w.{HOLE}-]+(?::[\d{HOLE}]+)?)/?")
+_STUB_LIKE = lazy_pattern(r"Client|Stub|Service|loadPackageDefinition|grpc\.load")
+_TARGET = lazy_pattern(rf"(?:[\w+]+:/*(?=[a-zA-Z{HOLE}]))?([\w.{HOLE}-]+(?::[\d{HOLE}]+)?)/?")
 
 
 class Name(NamedTuple):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.data import Statement
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, Use
 
-_NAMED = re.compile(r"(?i)(?:(\w+)\.)??(?:(\w+)\.)?(\w+)(?:\s+(?:as\s+)?(\w+))?")
+_NAMED = lazy_pattern(r"(?i)(?:(\w+)\.)??(?:(\w+)\.)?(\w+)(?:\s+(?:as\s+)?(\w+))?")
 
 
 class Draft:

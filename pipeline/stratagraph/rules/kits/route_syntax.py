@@ -6,15 +6,16 @@ import re
 from collections.abc import Callable
 
 from stratagraph.model.gaps import limited
+from stratagraph.model.patterns import lazy_pattern
 
 MAX_VARIANTS = 128
-_ANGLES = re.compile(r"<(?:(\w+)(?:\([^)]*\))?:)?(\w+)>")
-_COLON = re.compile(r"(?<!:):([A-Za-z_]\w*)(?:\(((?:[^()]|\([^()]*\))*)\))?([?*+]?)")
-_STAR = re.compile(r"(?<=/)\*(\w*)(?=/|$)")
-_TOKEN = re.compile(
+_ANGLES = lazy_pattern(r"<(?:(\w+)(?:\([^)]*\))?:)?(\w+)>")
+_COLON = lazy_pattern(r"(?<!:):([A-Za-z_]\w*)(?:\(((?:[^()]|\([^()]*\))*)\))?([?*+]?)")
+_STAR = lazy_pattern(r"(?<=/)\*(\w*)(?=/|$)")
+_TOKEN = lazy_pattern(
     r"\\.|\[(?:\\.|[^\]])*\]|\((?:\?P?<\w+>|\?[a-z]*:|\?<?[=!])?|\{[\d,]+\}|.", re.S
 )
-_QUANTIFIER = re.compile(r"[*+?]|\{[\d,]+\}")
+_QUANTIFIER = lazy_pattern(r"[*+?]|\{[\d,]+\}")
 
 
 def from_angles(route: str) -> str:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.data import Statement, Store
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import READ, Use
 from stratagraph.rules.api import Symbol, Term, Tracer, Unit, key_of, remembered
 from stratagraph.rules.kits.models import lower_first
 
 MAX_STEPS = 12  # from a field back to the query. A longer way is taken to lead elsewhere
-_GETTER = re.compile(r"(?:get|is)([A-Z]\w*)")
+_GETTER = lazy_pattern(r"(?:get|is)([A-Z]\w*)")
 _WRAPPERS = (ex.Typed, ex.Narrowed, ex.Await)
 # After one of these, the rows are no longer entities.
-_PROJECTING = re.compile(r"Select\w*|GroupBy|Join|map|flatMap|then|values\w*|reduce")
+_PROJECTING = lazy_pattern(r"Select\w*|GroupBy|Join|map|flatMap|then|values\w*|reduce")
 
 
 def fields_read(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 
@@ -10,9 +9,10 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.settings import SettingRead
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Term, Tracer, Unit, is_known, remembered
 
-_PLACEHOLDER = re.compile(r"\$\{\s*([\w.\[\]-]+)\s*(:)?")
+_PLACEHOLDER = lazy_pattern(r"\$\{\s*([\w.\[\]-]+)\s*(:)?")
 
 
 def reads(

@@ -10,6 +10,7 @@ from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.settings import relaxed
 from stratagraph.model.gaps import within
 from stratagraph.model.languages import DOCUMENTS
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import ancestors, base_name, below
 from stratagraph.rules.api import (
     Term,
@@ -34,13 +35,13 @@ Pairs = list[tuple[str, str]]
 
 ENV = "env"
 MAX_NESTING = 10
-_EXAMPLE = re.compile(r"[.-](?:example|sample|template|dist)\b")
-_TO_REPLACE = re.compile(
+_EXAMPLE = lazy_pattern(r"[.-](?:example|sample|template|dist)\b")
+_TO_REPLACE = lazy_pattern(
     r"[A-Z_]+_(?:VAL|VALUE|PLACEHOLDER)|(?i:(?:change|replace)[_-]?me)|<[^<>]*>"
 )
 # Aspire tells each application where the others are.
-_DISCOVERED = re.compile(r"services(?::|__)([\w-]+?)(?::|__)https?(?::|__)0", re.I)
-_PLACEHOLDER = re.compile(r"\$\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_DISCOVERED = lazy_pattern(r"services(?::|__)([\w-]+?)(?::|__)https?(?::|__)0", re.I)
+_PLACEHOLDER = lazy_pattern(r"\$\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 
 
 class Source(NamedTuple):

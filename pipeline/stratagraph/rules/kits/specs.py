@@ -10,15 +10,16 @@ from stratagraph.formats.openapi_format import OPERATIONS, Operation, folded
 from stratagraph.model import facts as f
 from stratagraph.model.findings.http import OperationHandler
 from stratagraph.model.languages import DOCUMENTS
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.projects.paths import join
 from stratagraph.rules.api import Symbol, Tracer, Unit, lineage, remembered
 from stratagraph.rules.kits.deployments import documents
 from stratagraph.rules.kits.routes import handler_at
 
-_SERVER = re.compile(r"(?:[^/]*//([^/:]*)[^/]*|[\w-]+[.:][^/]*|\{[^/]*)?(.*)", re.S)
-_PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc)|.*\{.*")
+_SERVER = lazy_pattern(r"(?:[^/]*//([^/:]*)[^/]*|[\w-]+[.:][^/]*|\{[^/]*)?(.*)", re.S)
+_PRIVATE_HOST = lazy_pattern(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc)|.*\{.*")
 # What a generator calls the interface or the base class for one tag's operations.
-_GENERATED_BASE = re.compile(
+_GENERATED_BASE = lazy_pattern(
     r"\w*(?:Api(?:Delegate|Service|Controller|Interface|Base)?|ControllerBase|Resource)"
     r"|I\w*Controller|Base\w+Api"
 )

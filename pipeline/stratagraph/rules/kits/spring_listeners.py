@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import HOLE, Place
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Symbol, Term, Tracer
 from stratagraph.rules.kits.consumers import Listener, listener_of
 from stratagraph.rules.kits.selectors import Selector, strings
 from stratagraph.rules.kits.settings import expand_placeholders
 from stratagraph.syntax.secrets import MASK
 
-_EXPRESSION = re.compile(r"#\{\s*'([^']*)'(\.split\(.*\))?\s*\}")
+_EXPRESSION = lazy_pattern(r"#\{\s*'([^']*)'(\.split\(.*\))?\s*\}")
 
 
 def names_in(annotation: Term, selector: Selector) -> list[str]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE, OPEN, Finding, Place
 from stratagraph.model.findings.data import Change, Statement, Store
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import CLICKHOUSE, UNKNOWN, Reading, Use
 from stratagraph.rules.api import Term, Tracer, Unit, is_known, remembered
 from stratagraph.rules.kits.route_tables import keys_in
@@ -18,22 +19,22 @@ from stratagraph.rules.kits.script_files import script_behind
 
 VARIANTS_ALWAYS_READ = 24
 _VERBS = r"select|insert|update|delete|merge|replace|upsert|with|create|alter|drop|rename|truncate"
-_START = re.compile(
+_START = lazy_pattern(
     rf"(?:[\s({{?=]|--[^\n]*\n|/\*.*?\*/)*+({_VERBS}|call|exec|execute|copy|load|bulk|refresh|begin|declare|set|if|do)\b",
     re.I | re.S,
 )
-_SQL_LIKE = re.compile(
+_SQL_LIKE = lazy_pattern(
     r"[*=(?_]|\b(?:where|join|order by|limit)\b|\b[A-Z]{4,}\b.*\b[A-Z]{3,}\b", re.S
 )
-_NAME_LEFT_OPEN = re.compile(
+_NAME_LEFT_OPEN = lazy_pattern(
     rf"(?:^|\b(?:from|join|into|update|table|call|exec)\s)[\s\w.\"`\[{HOLE}]??[\s\"`\[]*{OPEN}",
     re.I,
 )
-_PROCEDURE = re.compile(r"\s*(?:[\w\[\]\"`]+\.)*[\[\"`]?(\w+)[\]\"`]?\s*")
-_CLICKHOUSE = re.compile(
+_PROCEDURE = lazy_pattern(r"\s*(?:[\w\[\]\"`]+\.)*[\[\"`]?(\w+)[\]\"`]?\s*")
+_CLICKHOUSE = lazy_pattern(
     r"\{\w+: ?(?:String|U?Int\d|Float\d|Date|Array\(|UUID|Bool)|\bPREWHERE\b|MergeTree\b"
 )
-_DEFINITION = re.compile(r"(?i)\b(\w+)\s+as\s*\(\s*select\b")
+_DEFINITION = lazy_pattern(r"(?i)\b(\w+)\s+as\s*\(\s*select\b")
 _NOT_TEXT = (ex.Unknown, ex.Literal, ex.RecordOf, ex.ListOf, ex.DefinitionRef)
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import HOLE, OPEN
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import (
     Rules,
     Symbol,
@@ -24,17 +25,17 @@ from stratagraph.rules.api import (
 )
 from stratagraph.rules.kits.urls import slashed
 
-_PERCENT = re.compile(
+_PERCENT = lazy_pattern(
     r"%(?:\((?P<name>\w+)\)|(?P<number>\d+)\$)?[-+#0,]*\d*(?:\.\d+)?(?:\[(?P<index>\d+)\])?"
     r"(?P<verb>[a-zA-Z%])"
 )
-_BRACES = re.compile(r"\{\{|\}\}|\{(?P<name>\w*)(?P<rest>[^{}]*)\}")
-_JOINER = re.compile(r"(?i)(?:combine|join|concat)_?(?:ur[il]|path)|(?:ur[il]|path)_?join")
+_BRACES = lazy_pattern(r"\{\{|\}\}|\{(?P<name>\w*)(?P<rest>[^{}]*)\}")
+_JOINER = lazy_pattern(r"(?i)(?:combine|join|concat)_?(?:ur[il]|path)|(?:ur[il]|path)_?join")
 # Alternatives with no group, and with one repeat each at most.
 _ATOM = r"(?:\\.|\[(?:\\.|[^\\\[\]&|~]|&(?!&))+\]|[^\\*+?()\[\]{}|])"
-_SIMPLE = re.compile(rf"{_ATOM}+(?:[*+?]{_ATOM}*)?(?:\|{_ATOM}+(?:[*+?]{_ATOM}*)?)*")
+_SIMPLE = lazy_pattern(rf"{_ATOM}+(?:[*+?]{_ATOM}*)?(?:\|{_ATOM}+(?:[*+?]{_ATOM}*)?)*")
 MAX_SEARCHED = 1000
-_MARKS = re.compile(f"[{HOLE}{OPEN}]")
+_MARKS = lazy_pattern(f"[{HOLE}{OPEN}]")
 
 
 def function(rules: Rules, names: str, rule: TextRule, owners: str | None = None) -> None:

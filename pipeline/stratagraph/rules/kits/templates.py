@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, concatenated
 
-_BEFORE_VALUE = re.compile(r"(?i)(?:[=<>]|\bi?like|\blimit|\boffset)\s*$")
+_BEFORE_VALUE = lazy_pattern(r"(?i)(?:[=<>]|\bi?like|\blimit|\boffset)\s*$")
 _VALUES = (ex.String, ex.Literal, ex.Concat, ex.Binary, ex.ListOf, ex.New)
 
 

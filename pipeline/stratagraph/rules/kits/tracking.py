@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.data import Statement, Store
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.model.sql import WRITE
 from stratagraph.rules.api import Class, Symbol, Term, Tracer, Unit, owner_of, remembered
 from stratagraph.rules.kits.models import entity_of, filled_in, keys_of, lower_first, touching
 
-_SETTER = re.compile(r"set([A-Z]\w*)")
+_SETTER = lazy_pattern(r"set([A-Z]\w*)")
 
 
 class Edit(NamedTuple):
@@ -38,19 +38,34 @@ def tracked_writes(
 def changed_members(save: Term, row: Term) -> list[str]:
     """Those that the function around `save` has given to that object."""
     owner = owner_of(save)
-    edits = _edits(save.tracer, owner) if owner else []
+    steps = _steps_by_row(save.tracer, owner).get(row, ()) if owner else ()
     made = [each for each in row.origins() if each.op is ex.RecordOf or _is_construction(each)]
     given = [key for each in made for key in keys_of(each)]
-    return given + [name for e in edits if e.row == row and e.at != save for name in e.members]
+    return given + [name for step in steps if step != save for name in _written_by(step)]
 
 
 def _edits(tracer: Tracer, function: Symbol) -> list[Edit]:
     edits = []
-    for term in _steps(tracer, function):
-        row = term.target.receiver if term.op is ex.Assign else term.receiver
-        if row and row.op is not ex.This and (members := _written_by(term)):
-            edits.append(Edit(term, row, members))
+    for step, row in _steps_on_rows(tracer, function):
+        if members := _written_by(step):
+            edits.append(Edit(step, row, members))
     return edits
+
+
+@remembered(on_cycle={})
+def _steps_by_row(tracer: Tracer, function: Symbol) -> dict[Term, list[Term]]:
+    found: dict[Term, list[Term]] = {}
+    for step, row in _steps_on_rows(tracer, function):
+        found.setdefault(row, []).append(step)
+    return found
+
+
+def _steps_on_rows(tracer: Tracer, function: Symbol) -> Iterator[tuple[Term, Term]]:
+    """Each assignment and call on another object than the function's own, with that object."""
+    for step in _steps(tracer, function):
+        row = step.target.receiver if step.op is ex.Assign else step.receiver
+        if row and row.op is not ex.This:
+            yield step, row
 
 
 def _written_by(step: Term) -> tuple[str, ...]:

@@ -6,11 +6,12 @@ import re
 from functools import reduce
 
 from stratagraph.model.findings.base import HOLE, OPEN
+from stratagraph.model.patterns import lazy_pattern
 
-_ABSOLUTE = re.compile(rf"(?:[a-zA-Z{HOLE}{OPEN}][\w+.{HOLE}-]*:)?//")
-_ORIGIN = re.compile(rf"[^/?#]*//[^/?#]*|[{HOLE}{OPEN}][^/?#]*|")
-_PARENT = re.compile(r"(?<=[^/:])/(?!\.\./)[^/]+/\.\.(?=/)|/\.(?=/)")
-_TEMPLATE = re.compile(r"\{(?:[^{}]|\{[^{}]*\})*\}")
+_ABSOLUTE = lazy_pattern(rf"(?:[a-zA-Z{HOLE}{OPEN}][\w+.{HOLE}-]*:)?//")
+_ORIGIN = lazy_pattern(rf"[^/?#]*//[^/?#]*|[{HOLE}{OPEN}][^/?#]*|")
+_PARENT = lazy_pattern(r"(?<=[^/:])/(?!\.\./)[^/]+/\.\.(?=/)|/\.(?=/)")
+_TEMPLATE = lazy_pattern(r"\{(?:[^{}]|\{[^{}]*\})*\}")
 
 
 def stands_alone(url: str) -> bool:

@@ -9,6 +9,7 @@ from functools import cache
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.shapes import BOOLEAN, LIST, NUMBER, OBJECT, TEXT
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.shapes import resources, schemas, serializers
 from stratagraph.rules.shapes.tree import (
     MAX_DEPTH,
@@ -40,28 +41,29 @@ _SCALARS = {
     ),
     BOOLEAN: re.compile(r"bool|boolean|Boolean"),
 }
-_LISTS = re.compile(
+_LISTS = lazy_pattern(
     r"I?(?:ReadOnly|Readonly|Immutable|Mutable|Async|Observable)?"
     r"(?:Array|ArrayList|List|Set|HashSet|Collection|Enumerable|Iterable|Sequence)"
     r"|list|set|Vec|VecDeque|BTreeSet|Flux|Flow|Multi|slice|array|ArrayOf|\[\d*\]"
 )
-_MAPS = re.compile(r"\w*(?:Map|Dictionary)|Record|dict|Dict|Mapping|map")
+_MAPS = lazy_pattern(r"\w*(?:Map|Dictionary)|Record|dict|Dict|Mapping|map")
 _OPTIONALS = {"Optional", "Option", "Nullable", "NotRequired", "nullable", "?", "*"}
 # What stands around a body in a signature. The first type argument is the body.
-_WRAPPERS = re.compile(
+_WRAPPERS = lazy_pattern(
     r"(?:Value)?Task|\w*Promise|Observable|Mono|Uni|Single|Call|CompletableFuture|CompletionStage"
     r"|(?:Action|Api)?Result|(?:Response|Http|Request)Entity|(?:Api|Axios|Http|Next)?Response"
     r"|Ok|Created|CreatedAtRoute|Accepted|JsonHttpResult|Json|Box|Arc|Rc|Annotated|Readonly"
     r"|Required|NonNullable|Awaited|ParameterizedTypeReference|TypeReference|class|typeof|&"
 )
-_EMPTY_BASES = re.compile(
+_EMPTY_BASES = lazy_pattern(
     r"BaseModel|TypedDict|SQLModel|Generic|[Oo]bject|Record|Serializable|Serialize|Deserialize"
     r"|Debug|Clone|Default|Copy|Hash|Eq|PartialEq|I?Comparable|IEquatable|ValueType"
 )
 _PICKING = {"Pick": True, "PickType": True, "Omit": False, "OmitType": False}  # are the names kept?
 _INFERRING = ("infer", "input", "output", "TypeOf")  # zod's
 _TYPE_MAKERS = ("PickType", "OmitType", "PartialType", "IntersectionType")  # NestJS's
-_GETTER = re.compile(r"(?:get|is)([A-Z])(\w*)")
+_GETTER = lazy_pattern(r"(?:get|is)([A-Z])(\w*)")
+_NOTHING_SAID = serializers.serialized([], [])
 
 Arguments = tuple[Shape, ...]  # what a generic type was given
 
@@ -72,6 +74,14 @@ class Types:
 
     def written(self, term: Term, depth: int = 0, given: Arguments = ()) -> Shape:
         """Of an expression that names a type. `given` fills the type parameters in it."""
+        known = self.memory.expressions  # lives as long as the reads that it stands for
+        key = (Types, term, depth, given)
+        shape: Shape | None = known.get(key)
+        if shape is None:
+            shape = known[key] = self._written(term, depth, given)
+        return shape
+
+    def _written(self, term: Term, depth: int, given: Arguments) -> Shape:
         expression = term.expression
         if type(expression) is ex.TypeParameterRef:
             return given[expression.position] if expression.position < len(given) else UNKNOWN
@@ -113,7 +123,7 @@ class Types:
         return optional(shape) if len(present) < len(alternatives) else shape
 
     def _generic(self, name: str, arguments: list[Term], depth: int, given: Arguments) -> Shape:
-        if _MAPS.fullmatch(name):
+        if _is_map(name):
             return OPEN_OBJECT
         if not arguments:
             return _scalar(name)
@@ -209,9 +219,9 @@ class Types:
                 continue
             declared = self.tracer.term(member.unit, member.type)
             said = self._said_of(member, declared)
-            shape = UNKNOWN if said.is_converted else self.written(declared, depth + 1, arguments)
             if said.is_ignored:
                 continue
+            shape = UNKNOWN if said.is_converted else self.written(declared, depth + 1, arguments)
             if said.is_open:
                 yield OPEN_OBJECT
             elif said.is_inlined or (member.name in embedded and said.name is None):
@@ -232,6 +242,8 @@ class Types:
             getter = f"get{member.name[:1].upper()}{member.name[1:]}"
             for each in member.unit.inside(member.parent, getter):
                 annotations += self.tracer.annotations(each)
+        if not annotations and not member.values:
+            return _NOTHING_SAID
         values = [self.tracer.term(member.unit, each) for each in member.values]
         # A record's member is declared with its constructor's parameter.
         defaults = [_default_of(value) if value.parameter else value for value in values]
@@ -251,6 +263,11 @@ def is_nothing(term: Term) -> bool:
 
 def _is_promise(symbol: Symbol) -> bool:
     return symbol.name.endswith("Promise") and len(symbol.type_parameters) == 1
+
+
+@cache
+def _is_map(name: str) -> bool:
+    return _MAPS.fullmatch(name) is not None
 
 
 @cache

@@ -9,6 +9,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.shapes import BODY, HEADER, OBJECT, QUERY
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.shapes import resources, schemas
 from stratagraph.rules.shapes.declared import Types
 from stratagraph.rules.shapes.forward import Forward
@@ -38,19 +39,19 @@ _PARTS = {
 _REQUIRED_BY_DEFAULT = ("RequestParam", "RequestHeader", "QueryValue")
 _REQUIRING = ("NotNull", "NotBlank", "NotEmpty", "Required", "BindRequired")
 # Frameworks that take a parameter with no mark from the request, by its type.
-_BINDS_BY_TYPE = re.compile(r"fastapi|ninja|litestar|asp|minimal|refit|feign|jax", re.I)
-_REQUIRES_SCALARS = re.compile(r"fastapi|ninja|litestar|minimal", re.I)
-_SERVICE = re.compile(
+_BINDS_BY_TYPE = lazy_pattern(r"fastapi|ninja|litestar|asp|minimal|refit|feign|jax", re.I)
+_REQUIRES_SCALARS = lazy_pattern(r"fastapi|ninja|litestar|minimal", re.I)
+_SERVICE = lazy_pattern(
     r"I[A-Z]\w+|\w*(?:Service|Services|Context|Repository|Client|Manager|Session)"
 )
-_PATH_PARAMETER = re.compile(r"\{\*?([\w$]+)")
-_WHOLE_PART = re.compile(r"Headers|Map$")  # a type that takes all parameters or all headers
-_REQUEST = re.compile(r"[_$]?(?:r|c|req|request|ctx|context|event)")
+_PATH_PARAMETER = lazy_pattern(r"\{\*?([\w$]+)")
+_WHOLE_PART = lazy_pattern(r"Headers|Map$")  # a type that takes all parameters or all headers
+_REQUEST = lazy_pattern(r"[_$]?(?:r|c|req|request|ctx|context|event)")
 # Calls that write the response, where it is not returned.
-_RESPONDING = re.compile(
+_RESPONDING = lazy_pattern(
     r"json|send|respond|JSON|IndentedJSON|Encode|(?:write|respond|send|render)(?:With)?(?:JSON|Json)"
 )
-_WRITER = re.compile(r"w|rw|c|ctx|context|res|response|reply")
+_WRITER = lazy_pattern(r"w|rw|c|ctx|context|res|response|reply")
 _RESPONSE_KEYWORDS = ("response_model", "response")
 
 

@@ -9,6 +9,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE, OPEN
 from stratagraph.model.findings.http import Request
 from stratagraph.model.findings.shapes import BODY, HEADER, OBJECT, QUERY, TEXT
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.shapes.forward import Forward
 from stratagraph.rules.shapes.tree import OPEN_OBJECT, Field, Shape, as_object, field_of, merged
 from stratagraph.rules.shapes.values import Values
@@ -19,7 +20,7 @@ _BODY_OPTIONS = ("json", "data", "body", "content")
 _QUERY_OPTIONS = ("params", "query", "searchParams", "qs")
 _OPTIONS = {*_BODY_OPTIONS, *_QUERY_OPTIONS, "headers", "method", "url"}
 _BODY_METHODS = ("json", "body", "bodyValue", "send", "SetBody", "setBody")
-_QUERY_METHOD = re.compile(r"quer|param", re.I)
+_QUERY_METHOD = lazy_pattern(r"quer|param", re.I)
 _NEVER_OPTIONS = (ex.String, ex.Concat, ex.Literal, ex.New, ex.DefinitionRef)
 _URL_OPTIONS = ("url", "uri", "path", "requestUri")
 _URL_FORMS = (
@@ -34,11 +35,11 @@ _URL_FORMS = (
     ex.Call,
     ex.New,
 )
-_URL_BUILDER = re.compile(r"URL|Ur[il]\w*|toUri\w*|build\w*|[Tt]oString|String|href|.*Query.*")
+_URL_BUILDER = lazy_pattern(r"URL|Ur[il]\w*|toUri\w*|build\w*|[Tt]oString|String|href|.*Query.*")
 _WITHOUT_BODY = ("GET", "HEAD", "DELETE")
 _UNKNOWN = f"[{HOLE}{OPEN}]"
 # An unknown piece that could hold a query: one that ends the path and is not a whole segment.
-_HIDDEN_QUERY = re.compile(rf"[^/=]{_UNKNOWN}+$|[?&][^=&]*{_UNKNOWN}")
+_HIDDEN_QUERY = lazy_pattern(rf"[^/=]{_UNKNOWN}+$|[?&][^=&]*{_UNKNOWN}")
 
 
 def sent_by(call: Term, request: Request, values: Values, forward: Forward) -> Shape:

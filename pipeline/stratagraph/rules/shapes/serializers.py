@@ -5,11 +5,11 @@ Validation, System.Text.Json, Newtonsoft, Go's tags, serde, Pydantic and class-v
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from stratagraph.model import expressions as ex
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.semantic.values.terms import Term
 
 _RENAMING = {
@@ -23,9 +23,10 @@ _OPENING = {"JsonAnyGetter", "JsonAnySetter", "JsonExtensionData"}
 _CONVERTING = {"JsonSerialize", "JsonDeserialize", "JsonConverter", "JsonFormat", "Transform"}
 _REQUIRING = {"NotNull", "NotBlank", "NotEmpty", "Required", "JsonRequired", "BindRequired"}
 _RELAXING = {"IsOptional", "ValidateIf", "Nullable"}
-_VALIDATOR = re.compile(r"Is[A-Z]\w+")  # of class-validator, each of which fails on a missing value
+# Of class-validator, each of which fails on a missing value.
+_VALIDATOR = lazy_pattern(r"Is[A-Z]\w+")
 _FIELD_MAKERS = ("Field", "field")
-_WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|_")
+_WORD_START = lazy_pattern(r"(?<=[a-z\d])(?=[A-Z])|_")
 CUSTOM_METHODS = (
     *("MarshalJSON", "UnmarshalJSON", "toJSON", "to_representation", "jsonSerialize", "as_json"),
 )

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.shapes import LIST, OBJECT, WireField
+from stratagraph.model.patterns import lazy_pattern
 
 MAX_DEPTH = 4  # of objects in objects
 MAX_FIELDS = 250  # a deeper level that would pass this is left open
-_NAME = re.compile(r"[\w$@-]{1,64}")  # any other key is data, and might be a secret
+_NAME = lazy_pattern(r"[\w$@-]{1,64}")  # any other key is data, and might be a secret
 
 
 class Shape(Struct, frozen=True, cache_hash=True):
@@ -119,6 +120,7 @@ def _merged_field(fields: list[Field]) -> Field:
     )
 
 
+@lru_cache(maxsize=256)  # many handlers give one large type
 def flattened(shape: Shape) -> tuple[WireField, ...]:
     """A level is kept whole or not at all, so that a cut never looks like a loss."""
     rows: list[WireField] = []

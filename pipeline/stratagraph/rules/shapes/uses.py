@@ -6,7 +6,6 @@ what the other side gave.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.base import Place
 from stratagraph.model.findings.shapes import BODY, HEADER, LIST, OBJECT, QUERY
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.shapes import resources, schemas
 from stratagraph.rules.shapes.declared import Types
 from stratagraph.rules.shapes.forward import Forward
@@ -36,22 +36,22 @@ MAX_HANDOVERS = 2  # functions that a value is followed into
 
 _PASSING = (ex.Await, ex.Narrowed, ex.Either, ex.Element, ex.Spread, ex.Special)
 # The members of an envelope that hold its body, or the text of it.
-_BODIES = re.compile(
+_BODIES = lazy_pattern(
     r"json|data|[Bb]ody|get_json|getBody|[Cc]ontent|text|string|bytes|[Vv]alue|payload|getPayload"
     r"|ReadAs(?:String|Stream)Async|responseJSON"
 )
 _INNER_ENVELOPES = ("message", "req", "Request", "request", "input")
-_QUERIES = re.compile(r"query|query_params|args|GET|searchParams")
-_ENVELOPE_ONLY = re.compile(
+_QUERIES = lazy_pattern(r"query|query_params|args|GET|searchParams")
+_ENVELOPE_ONLY = lazy_pattern(
     r"ok|[Ss]tatus\w*|[Hh]eaders?|url|error|request|config|key|id|type|code|length|path"
     r"|is(?:Pending|Loading|Fetching|Error|Success)"
 )
 # Methods whose result is still their receiver.
-_SAME = re.compile(
+_SAME = lazy_pattern(
     r"catch|finally|unwrap|expect|map_err|error_for_status|with_context|context|ConfigureAwait"
     r"|toPromise|decode|toString|read|send|retrieve|block|execute|Result|ok_or|filter|slice|sort|find"
 )
-_CALLBACKS = re.compile(r"then|done|success|subscribe|map|forEach|flatMap|filter|find|some|every")
+_CALLBACKS = lazy_pattern(r"then|done|success|subscribe|map|forEach|flatMap|filter|find|some|every")
 # Calls that take a request that was built before, and give its response.
 _SENDING = ("Do", "SendAsync", "Send", "send", "sendAsync", "execute", "newCall", "urlopen")
 _PASSES_RESULT = ("then",)
@@ -61,13 +61,13 @@ _PART_GETTERS = {
 }
 _KEY_GETTERS = ("get", "Get", "getlist", "pop", "fetch", "dig", "GetProperty", "getString", "path")
 # Libraries' functions whose result is their argument, decoded or as it is.
-_DECODERS = re.compile(
+_DECODERS = lazy_pattern(
     r"loads?|parse|json_decode|ReadAll|NewDecoder|NewReader|from_(?:str|slice|value)|readValue"
     r"|readTree|fromJson|Deserialize\w*|Unmarshal|string|GetString|(?:first|last)ValueFrom"
 )
 _QUERY_HOOKS = ("useQuery", "useSuspenseQuery")  # they take tRPC's `queryOptions()`
 # Calls that fill a variable, or make an object of the type that they are given.
-_FILLERS = re.compile(
+_FILLERS = lazy_pattern(
     r"Decode|Unmarshal|(?:Should)?Bind(?:JSON)?|BodyParser|readValue|fromJson|readEntity"
     r"|bodyTo(?:Mono|Flux)|toEntity|body|exchange|(?:get|post|patch)For(?:Object|Entity)"
 )
@@ -108,8 +108,8 @@ class Uses:
         if term.is_call:
             self._note_types_named_by(held)
         for user in self._forward.users(term):
-            there = held._replace(term=user)
-            if isinstance(user.expression, _PASSING) or (user.op is ex.Part and not user.position):
+            there = Held(user, held.path, held.returns, held.handovers)
+            if user.op in _PASSING or (user.op is ex.Part and not user.position):
                 yield there
             elif user.op is ex.Typed and user.inner == term:
                 self._note_type(held, user.operands[0])

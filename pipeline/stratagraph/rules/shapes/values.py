@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.findings.shapes import BOOLEAN, NUMBER, OBJECT, TEXT
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.shapes import resources, schemas
 from stratagraph.rules.shapes.declared import Types, is_nothing
 from stratagraph.rules.shapes.forward import Forward
@@ -25,7 +24,7 @@ from stratagraph.semantic.values.terms import Term
 MAX_STEPS = 12
 MAX_ALTERNATIVES = 24
 # Libraries' calls whose result is their argument, encoded or in an envelope.
-_CARRIES_ARGUMENT = re.compile(
+_CARRIES_ARGUMENT = lazy_pattern(
     r"stringify|dumps|Marshal|Serialize(?:Object)?|writeValueAsString|writeValueAsBytes|toJson"
     r"|json_encode|jsonable_encoder|to_string|to_vec|asdict|from|byte|NewBuffer(?:String)?|NewReader"
     r"|jsonify|make_response|\w*(?:Json|JSON|Http|Next)?Response|Json|json|[Oo]k|Some|body|just"
@@ -33,7 +32,7 @@ _CARRIES_ARGUMENT = re.compile(
     r"|response|GetBytes|SerializeToUtf8Bytes|resolve|FromResult|of"
 )
 # And those whose result is their receiver.
-_CARRIES_RECEIVER = re.compile(
+_CARRIES_RECEIVER = lazy_pattern(
     r"dict|model_dump(?:_json)?|encode|getBytes|unwrap|expect|into_response|clone|[Tt]oList|ToArray"
     r"|as_json|to_json|serializable_hash|serialize"
 )

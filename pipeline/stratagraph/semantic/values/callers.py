@@ -22,6 +22,7 @@ from stratagraph.semantic.world import World
 # Projects, as seen from one: itself, those that can see it, or those and the ones that it sees.
 Reach = Literal["own", "dependents", "related"]
 MAX_WRITES = 8
+FOUND_PER_STEP = 16  # of the budget: most that a search finds is passed over at a glance
 
 
 class _Uses(Struct):
@@ -116,7 +117,9 @@ class ReverseLookups:
             projects = layout.dependents(viewer.project, family)
         if reach == "related":
             projects |= layout.visible(viewer.project, family)
-        return self._uses_among(family, name, projects)
+        uses = self._uses_among(family, name, projects)
+        self.memory.spend(1 + (len(uses.calls) + len(uses.writes)) // FOUND_PER_STEP)
+        return uses
 
     @remembered()
     def _uses_among(self, family: str, name: str, projects: frozenset[str]) -> _Uses:
@@ -128,9 +131,14 @@ class ReverseLookups:
         self.memory.coarsen()
         return uses
 
-    @remembered(on_cycle=())
     def callers(self, function: Symbol) -> tuple[Term, ...]:
         """The calls that may run a function: its own, and those of what it overrides."""
+        calls = self._callers(function)
+        self.memory.spend(1 + len(calls) // FOUND_PER_STEP)
+        return calls
+
+    @remembered(on_cycle=())
+    def _callers(self, function: Symbol) -> tuple[Term, ...]:
         resolver = self.world.resolver_of(function.unit.language)
         targets = [function]
         if function.form == "constructor" and (owner := resolver.owner_of(function)):

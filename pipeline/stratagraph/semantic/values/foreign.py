@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from stratagraph.model import expressions as ex
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.semantic.types.values import External
 from stratagraph.semantic.units import Symbol
 from stratagraph.semantic.values.terms import Term
 
 MAX_DEPTH = 8
 # These give back an object that the project's own code has made or set up.
-_CONTAINER = re.compile(
+_CONTAINER = lazy_pattern(
     r"(?i)get(?:Required|Keyed)*(?:Service|Bean|Instance|Object)|inject|resolve|Depends|use\w+"
     r"|bind|\w*copy|clone|new|default"
 )

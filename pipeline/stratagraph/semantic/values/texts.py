@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from stratagraph.model import expressions as ex
 from stratagraph.model.findings.base import HOLE, OPEN
 from stratagraph.model.gaps import limited, within
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.semantic.units import Symbol
 from stratagraph.semantic.values.dispatch import dispatched, overridden_for
 
@@ -20,8 +20,8 @@ T = TypeVar("T")
 
 MAX_STRINGS = 256
 MAX_LENGTH = 250_000
-_NUMBER = re.compile(rf"[\d{HOLE}{OPEN}]+")
-_HOLES = re.compile(f"{HOLE}{{2,}}")
+_NUMBER = lazy_pattern(rf"[\d{HOLE}{OPEN}]+")
+_HOLES = lazy_pattern(f"{HOLE}{{2,}}")
 
 
 class PossibleStrings(NamedTuple):
