@@ -223,12 +223,7 @@ def lineage(graph: Graph, name: str, window: Window) -> Page[Access]:
         table = graph.sources(data, "CONTAINS")[0] if data.kind == "Column" else data
         for edge in graph.edges_from([data.id], ["QUERIED_BY"]):
             user = graph[edge.dst]
-            queries = [
-                text
-                for query in graph.sources(user, "QUERIED_BY")
-                if query.kind == "Query"
-                and table.name.lower() in (text := query.props.get("text", "")).lower()
-            ]
+            queries = [t for t in _statements_of(graph, user) if table.name.lower() in t.lower()]
             access, line = edge.prop("access"), edge.line or user.line
             found.append(Access(data, access, user, services.of(user), line, queries))
         for entity in filter(None, map(graph.by_key, table.props.get("entities") or ())):
@@ -240,6 +235,15 @@ def lineage(graph: Graph, name: str, window: Window) -> Page[Access]:
     rank = {"maps": 0, "write": 1, "serves": 3, "receives": 4}
     found.sort(key=lambda a: (a.data.key, a.node.is_test, rank.get(a.access, 2), a.node.order))
     return Page.of(found, window, subject)
+
+
+def _statements_of(graph: Graph, user: Node) -> list[str]:
+    """Kept, since a function is asked about for each table that it uses."""
+    known: dict[int, list[str]] = graph.shared.setdefault("statements", {})
+    if user.id not in known:
+        queries = [each for each in graph.sources(user, "QUERIED_BY") if each.kind == "Query"]
+        known[user.id] = [query.props.get("text", "") for query in queries]
+    return known[user.id]
 
 
 def dependencies(graph: Graph, name: str | None, reverse: bool, window: Window) -> Page[Dependency]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 
 from stratagraph.query.breaks.comparison import Comparison, is_live, line_at
 from stratagraph.query.contracts import Break, Contracts, End, folded, is_migration
@@ -17,13 +18,14 @@ def required_columns(change: Comparison) -> Iterator[Break]:
     now, before, edits = change
     required = "kind = 'Column' AND json_extract(props, '$.is_required')"
     was_required = {each.key for each in before.graph.select(required)}
+    writers_of = cache(partial(_writers, now))
     for column in now.graph.select(required):
         is_new = column.key not in was_required
         (table,) = now.graph.sources(column, "CONTAINS")
         former = before.graph.by_key(table.key)
         if former is None or not former.props["declared"] or table.is_test:
             continue
-        writers = [each for each in _writers(now, table) if is_new or each[0].path in edits.paths]
+        writers = [each for each in writers_of(table) if is_new or each[0].path in edits.paths]
         for writer, line in writers:
             inserts = _inserts(now, writer, table)
             if inserts:
@@ -47,6 +49,7 @@ def required_columns(change: Comparison) -> Iterator[Break]:
 
 def _writers(side: Contracts, table: Node) -> list[tuple[Node, int | None]]:
     edges = side.graph.edges_from([table.id], ["QUERIED_BY"])
+    side.graph.load({edge.dst for edge in edges})
     found = [(side.graph[edge.dst], edge.line) for edge in edges if edge.prop("access") == "write"]
     # What stands outside any routine in a script is seed data, which may run at any version.
     kept = [
