@@ -42,7 +42,7 @@ def _functions_reading(graph: Graph, table: Node, column: Node) -> set[int]:
     found = {edge.dst for edge in edges if edge.prop("access") == "read"}
     for _ in range(MAX_CALLS):
         found |= {edge.dst for edge in graph.edges_from(found, ("OVERRIDES",))}
-        found |= {edge.src for edge in graph.edges_into(found, ("CALLS",))}
+        found |= graph.source_ids(found, ("CALLS",))
     return found
 
 

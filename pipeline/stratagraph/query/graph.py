@@ -160,19 +160,28 @@ class Graph:
     def edges_from(self, ids: Iterable[int], kinds: Collection[str]) -> list[Edge]:
         return self._edges("src", ids, kinds)
 
+    def pairs_into(self, ids: Iterable[int], kinds: Collection[str]) -> list[tuple[int, int]]:
+        """Only each edge's source and target. An index has those, so no row is read."""
+        return self._rows("src, dst", "dst", ids, kinds)
+
+    def source_ids(self, ids: Iterable[int], kinds: Collection[str]) -> set[int]:
+        return {source for source, _ in self.pairs_into(ids, kinds)}
+
+    def target_ids(self, ids: Iterable[int], kinds: Collection[str]) -> set[int]:
+        return {target for (target,) in self._rows("dst", "src", ids, kinds)}
+
     def sources(self, node: Node, *kinds: str) -> list[Node]:
-        return self._in_order({edge.src for edge in self.edges_into([node.id], kinds)})
+        return self._in_order(self.source_ids([node.id], kinds))
 
     def targets(self, node: Node, *kinds: str) -> list[Node]:
-        return self._in_order({edge.dst for edge in self.edges_from([node.id], kinds)})
+        return self._in_order(self.target_ids([node.id], kinds))
 
     def closure(self, ids: Iterable[int], kinds: Collection[str], *, inward: bool) -> set[int]:
         """All that one or more such edges lead to; `inward`, against their direction."""
         found: set[int] = set()
-        frontier = set(ids)
+        frontier, step = set(ids), self.source_ids if inward else self.target_ids
         while frontier:
-            edges = self._edges("dst" if inward else "src", frontier, kinds)
-            frontier = {edge.src if inward else edge.dst for edge in edges} - found
+            frontier = step(frontier, kinds) - found
             found |= frontier
         return found
 
@@ -180,10 +189,15 @@ class Graph:
         return sorted(self.load(ids), key=lambda node: node.order)
 
     def _edges(self, end: str, ids: Iterable[int], kinds: Collection[str]) -> list[Edge]:
+        return list(map(Edge._make, self._rows("src, kind, dst, line, props", end, ids, kinds)))
+
+    def _rows(
+        self, columns: str, end: str, ids: Iterable[int], kinds: Collection[str]
+    ) -> list[Any]:
         if not (ids := sorted(ids)):
             return []
         statement = (
-            "SELECT src, kind, dst, line, props FROM json_each(?) AS wanted CROSS JOIN edges"
+            f"SELECT {columns} FROM json_each(?) AS wanted CROSS JOIN edges"
             f" ON {end} = wanted.value AND kind IN ({', '.join('?' * len(kinds))})"
         )
-        return list(map(Edge._make, self.connection.execute(statement, (json.dumps(ids), *kinds))))
+        return self.connection.execute(statement, (json.dumps(ids), *kinds)).fetchall()

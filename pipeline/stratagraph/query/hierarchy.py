@@ -24,10 +24,10 @@ def constructors(graph: Graph, type_: Node) -> set[int]:
 def constructed_types(graph: Graph, constructor: int) -> set[int]:
     """Its type, and the subtypes that have no constructor of their own."""
     found: set[int] = set()
-    level = {edge.src for edge in graph.edges_into([constructor], ("HAS_METHOD",))}
+    level = graph.source_ids([constructor], ("HAS_METHOD",))
     while level:
         found |= level
-        subtypes = {edge.src for edge in graph.edges_into(level, ("INHERITS",))} - found
+        subtypes = graph.source_ids(level, ("INHERITS",)) - found
         level = {n.id for n in graph.load(subtypes) if not _own_constructors(graph, n)}
     return found
 

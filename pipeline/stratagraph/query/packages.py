@@ -53,7 +53,7 @@ def unused_packages(
 
 
 def _is_used_under(graph: Graph, package: int, folder: str) -> bool:
-    users = graph.load({edge.src for edge in graph.edges_into([package], ("USES_PACKAGE",))})
+    users = graph.load(graph.source_ids([package], ("USES_PACKAGE",)))
     return any((user.path or "").startswith(folder) for user in users)
 
 

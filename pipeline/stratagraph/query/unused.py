@@ -200,7 +200,7 @@ def _methods_by_class(graph: Graph, candidates: list[Node]) -> dict[bytes, set[i
     found: dict[bytes, set[int]] = defaultdict(set)
     for node in candidates:
         if traits_of(node.language).is_duck_typed and node.props.get("visibility") != "private":
-            owners = {edge.src for edge in graph.edges_into([node.id], ("HAS_METHOD",))}
+            owners = graph.source_ids([node.id], ("HAS_METHOD",))
             for owner in graph.load(owners | graph.closure(owners, _EXTENDS, inward=True)):
                 found[owner.name.encode()].add(node.id)
     return found
@@ -281,5 +281,5 @@ def _means_namesake(node: Node, path: str, paths_of: Callable[[str], set[str | N
 def _paths_of(graph: Graph, name: str) -> set[str | None]:
     """The files that declare or use a symbol of that name."""
     named = graph.select("name = ?", name)
-    users = graph.load({edge.src for edge in graph.edges_into([n.id for n in named], _USES)})
+    users = graph.load(graph.source_ids([n.id for n in named], _USES))
     return {each.path for each in named + users}

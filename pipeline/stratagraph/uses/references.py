@@ -52,10 +52,10 @@ class Search:
         self._graph, self._texts, self._wanted = graph, texts, wanted
         self._subject = subject
         self._declared = {node.path for node in graph.load(wanted.ids)}
-        users = graph.load({edge.src for edge in graph.edges_into(wanted.ids, _USES)})
+        users = graph.load(graph.source_ids(wanted.ids, _USES))
         self._using = {node.path for node in users} | self._declared
         files = [file.id for path in self._declared if (file := graph.file(path or ""))]
-        self._importing = {edge.src for edge in graph.edges_into(files, ("IMPORTS",))}
+        self._importing = graph.source_ids(files, ("IMPORTS",))
         namesakes = graph.select("name = ?", wanted.word)
         self._is_unique = bool(subject) and all(
             node.id in wanted.ids or node.is_constructor for node in namesakes

@@ -88,7 +88,7 @@ class SourceReader:
         """The graph's routes, URLs, topics, tables and statements that a file's code has."""
         graph = self._graph
         code = [node.id for node in (file, *graph.symbols_in(file.path or ""))]
-        for node in graph.load({edge.src for edge in graph.edges_into(code, _NAMING_EDGES)}):
+        for node in graph.load(graph.source_ids(code, _NAMING_EDGES)):
             yield node.name
             yield node.props.get("text") or ""
 

@@ -105,6 +105,7 @@ class _RunnerFinder:
         self._graph = graph
         self._files_in = cache(self._list_files)
         self._packages_in = cache(self._list_packages)
+        self._manifest = cache(self._find_manifest)
 
     def find(self, path: str, wanted: Runner | None) -> tuple[Runner, str | None]:
         """The runner with the nearest manifest. Where none has one, that which was asked for."""
@@ -125,7 +126,7 @@ class _RunnerFinder:
         found = (self._manifest(runner, folder) for folder in ancestors(dirname(path)))
         return next(filter(None, found), None)
 
-    def _manifest(self, runner: Runner, folder: str) -> str | None:
+    def _find_manifest(self, runner: Runner, folder: str) -> str | None:
         files = self._files_in(folder)
         return next(
             (each.path for each in files if re.fullmatch(runner.manifests, each.name)), None

@@ -60,7 +60,7 @@ class Suite:
         for edge in graph.edges_into(names, ("DEPENDS_ON",)):
             self._dependents[names[edge.dst]].add(names[edge.src])
         in_tests = [file.id for file in self.files.values() if file.is_test]
-        self.imported_tests = {edge.dst for edge in graph.edges_into(in_tests, ("IMPORTS",))}
+        self.imported_tests = {file for _, file in graph.pairs_into(in_tests, ("IMPORTS",))}
         self.tests = [file for file in self.files.values() if self._holds_tests(graph, file)]
         self.bits = {file.id: 1 << number for number, file in enumerate(self.tests)}
         self._by_project: dict[str | None, int] = defaultdict(int)
