@@ -290,6 +290,10 @@ def operands(expression: Expression) -> list[int]:
     return found
 
 
+def has_operands(kind: type[Expression]) -> bool:
+    return bool(_OPERAND_FIELDS[kind.number])
+
+
 def is_literal(expression: Expression, type_name: str) -> TypeGuard[Literal]:
     return type(expression) is Literal and expression.type_name == type_name
 

@@ -46,7 +46,9 @@ _Table = dict[tuple[Any, ...], _Entry]  # by arguments
 class Memory:
     def __init__(self) -> None:
         self.reads: set[int] = set()
-        self.scope = _Entry(None)  # whose `reads` they are: the file's, or a result's
+        self.scope = self._of_file = _Entry(
+            None
+        )  # whose `reads` they are: the file's, or a result's
         self.expressions: dict[Any, Any] = {}  # values, valid for the current `reads` alone
         self.results: defaultdict[Any, _Table] = defaultdict(dict)  # by method
         # What a cycle cut short depends on where the cycle was entered. It is kept for one file
@@ -71,12 +73,19 @@ class Memory:
         return noted
 
     def start_file(self) -> None:
-        self.reads, self.scope = set(), _Entry(None)
+        self.reads = set()
+        self.scope = self._of_file = _Entry(None)
         self.expressions = {}
         while self._provisional:
             table, arguments = self._provisional.pop()
             del table[arguments]
         self.steps = 0
+
+    def is_outermost(self) -> bool:
+        """Whether no result is being computed. Then `expressions` lasts for the whole file, and
+        to remember one of the file's own names as well would mostly be wasted.
+        """
+        return self.scope is self._of_file
 
     def coarsen(self, most_reads: int = MOST_SEARCH_READS) -> None:
         """After a search through very many files. Most edits would concern its readers anyway,

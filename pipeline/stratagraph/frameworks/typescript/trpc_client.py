@@ -9,7 +9,7 @@ from stratagraph.model import expressions as ex
 from stratagraph.model.findings.http import TRPC, Request
 from stratagraph.model.patterns import lazy_pattern
 from stratagraph.rules.api import Rules, Term, Tracer, Unit
-from stratagraph.rules.kits.clients import library_of
+from stratagraph.rules.kits.clients import library_methods_called, library_of
 
 rules = Rules()
 
@@ -47,13 +47,10 @@ def sent(call: Term) -> Iterator[Request]:
 @rules.on_file
 def called_directly(tracer: Tracer, unit: Unit) -> Iterator[Request]:
     """A caller runs a procedure with no network: `caller.orders.list()`."""
-    for index, made in unit.facts.each(ex.Call):
-        if type(unit.expressions[made.callee]) is ex.Member:
-            call = tracer.term(unit, index)
-            found = _CALLER.fullmatch(call.external)
-            is_client = found and found["path"].rpartition(".")[2] in _SENDING.split()
-            if found and not is_client and _is_plain_path(call.callee, found["path"]):
-                yield Request(TRPC, f"/{found['path']}", "trpc caller", call.place)
+    for call, found in library_methods_called(tracer, unit, _CALLER.fullmatch):
+        is_client = found["path"].rpartition(".")[2] in _SENDING.split()
+        if not is_client and _is_plain_path(call.callee, found["path"]):
+            yield Request(TRPC, f"/{found['path']}", "trpc caller", call.place)
 
 
 def _alternatives(call: Term) -> list[Term]:

@@ -49,10 +49,7 @@ def decorated(decorator: Term, method: Symbol) -> Iterator[Route]:
 
 @rules.on_file
 def sent(tracer: Tracer, unit: Unit) -> Iterator[Request]:
-    for index, made in unit.facts.each(ex.Call):
-        is_method = type(unit.expressions[made.callee]) is ex.Member
-        if not is_method or not _CLIENT.match((call := tracer.term(unit, index)).external):
-            continue
+    for call, _ in c.library_methods_called(tracer, unit, _CLIENT.match):
         for client, keys in member_paths(call.callee, lambda e: bool(_CLIENT.match(e.external))):
             routes = _routes_at(client.argument(0))
             route = routes.get(keys) or (routes.get(keys[:-1]) if _HOOK.match(keys[-1]) else None)

@@ -22,10 +22,16 @@ class Packages(Resolver):
 
     def eval_name(self, unit: Unit, expression: ex.Lookup, index: int) -> Value | None:
         found = self.in_own_package(unit, expression.name)
-        return self.denote((found,)) if found else self.from_outside(unit, expression.name)
+        if found:
+            return self.denote((found,))
+        look_up = self._imported if self.memory.is_outermost() else self.from_outside
+        return look_up(unit, expression.name)
 
     @remembered()
     def from_outside(self, unit: Unit, name: str) -> Value | None:
+        return self._imported(unit, name)
+
+    def _imported(self, unit: Unit, name: str) -> Value | None:
         likely = [self.meaning(unit, module) for module in unit.bound(name)]
         for package in likely:
             if type(package) is Namespace and package_name(package) == name:

@@ -33,7 +33,8 @@ class ModuleLookup(Resolver):
         name = expression.name
         if expression.scope != FILE:
             return self.denote(self.own_members(unit.symbols[expression.scope], name))
-        found = self.top_level(unit, name)
+        look_up = self._at_top_level if self.memory.is_outermost() else self.top_level
+        found = look_up(unit, name)
         if found is not None or unit.bound(name):
             return found
         if name in _BUILTINS:
@@ -42,6 +43,9 @@ class ModuleLookup(Resolver):
 
     @remembered()
     def top_level(self, unit: Unit, name: str) -> Value | None:
+        return self._at_top_level(unit, name)
+
+    def _at_top_level(self, unit: Unit, name: str) -> Value | None:
         bound = unit.bound(name)
         if not bound:
             if defined := unit.inside(FILE, name):
@@ -50,7 +54,7 @@ class ModuleLookup(Resolver):
             # A name with an underscore passes only a star whose own module lists it.
             if stars and not name.startswith("_") and self._has_many_stars(unit):
                 return self._from_table(unit, name)
-            return self._from_stars(unit, stars, name)
+            return self._from_stars(unit, stars, name) if stars else None
         found = []
         for index in bound:
             expression = unit.expressions[index]

@@ -55,7 +55,7 @@ class Members(Names):
     def instance(self, named: Value | None) -> Value | None:
         if type(named) is Function:
             return Instance(named.symbols[0]) if named.symbols[0].form == "function" else None
-        return named if isinstance(named, Literal) else super().instance(named)
+        return named if type(named) is Literal else super().instance(named)
 
     def eval_member(self, unit: Unit, expression: ex.Member, index: int) -> Value | None:
         holder, name = expression.target, expression.name
@@ -116,7 +116,7 @@ class Members(Names):
             return self.member(bound, name, target if _is_plain(bound) else None)
         elif type(target) is Function or type(target) is Signature:
             return self._function_member(target, name)
-        elif isinstance(target, Literal):
+        elif type(target) is Literal:
             return self.member(self.builtin(target.type), name)
         elif type(target) is Tuple:
             return self.member(self.generic("Array", union(target.items)), name)

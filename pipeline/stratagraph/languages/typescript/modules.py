@@ -10,6 +10,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from stratagraph.projects.layout import Layout
 from stratagraph.projects.model import Project
 from stratagraph.projects.paths import (
@@ -49,14 +51,41 @@ _BUILT_IN = """
 _NODE_MODULES = frozenset(_BUILT_IN.split())
 
 
+class Viewpoint(Struct, frozen=True):
+    """All that an answer takes from the importer. Files that share it share their answers."""
+
+    config: str  # the path of its tsconfig, if any
+    manifest: str | None
+    in_javascript: bool
+    folder: str = ""  # given only for a relative specifier
+
+
+def viewpoint_of(layout: Layout, importer: str, specifier: str) -> Viewpoint:
+    anywhere, in_folder = layout.cached(_viewpoints, importer)
+    return in_folder if specifier.startswith(".") else anywhere
+
+
 def find_module(
     layout: Layout, importer: str, specifier: str, exists: Callable[[str], bool]
 ) -> str | None:
     """The imported file, or None if it is not in the repository."""
+    return find_from(layout, viewpoint_of(layout, importer, specifier), specifier, exists)
+
+
+def find_from(
+    layout: Layout, viewpoint: Viewpoint, specifier: str, exists: Callable[[str], bool]
+) -> str | None:
     specifier = specifier.partition("?")[0]
     if not specifier or ":" in specifier:
         return None
-    return _Lookup(layout, importer, exists).find(specifier)
+    return _Lookup(layout, viewpoint, exists).find(specifier)
+
+
+def _viewpoints(layout: Layout, importer: str) -> tuple[Viewpoint, Viewpoint]:
+    project = layout.project_of(importer, "typescript")
+    manifest = project.manifest if project else None
+    shared = _config_of(layout, importer), manifest, importer.endswith(_JAVASCRIPT)
+    return Viewpoint(*shared), Viewpoint(*shared, parent(importer))
 
 
 def split_specifier(specifier: str) -> tuple[str, str]:
@@ -67,12 +96,12 @@ def split_specifier(specifier: str) -> tuple[str, str]:
 
 
 class _Lookup:
-    def __init__(self, layout: Layout, importer: str, exists: Callable[[str], bool]) -> None:
+    def __init__(self, layout: Layout, viewpoint: Viewpoint, exists: Callable[[str], bool]) -> None:
         self.layout = layout
-        self.importer = importer
+        self.viewpoint = viewpoint
         self.exists = exists
-        self.config = layout.cached(_config_of, importer)
-        self.in_javascript = importer.endswith(_JAVASCRIPT)
+        self.config = _configs(layout).get(viewpoint.config, {})
+        self.in_javascript = viewpoint.in_javascript
 
     def find(self, specifier: str) -> str | None:
         if specifier in (".", "..") or specifier.startswith(("./", "../")):
@@ -82,9 +111,9 @@ class _Lookup:
         base = self.config.get("baseUrl")
         if base is not None and (found := self._path(join(base, specifier))):
             return found
-        project = self.layout.project_of(self.importer, "typescript")
-        if project is None:
+        if self.viewpoint.manifest is None:
             return None
+        project = self.layout.projects[self.viewpoint.manifest]
         if specifier.startswith("#"):
             return self._subpath_import(project, specifier)
         if aliased := _substituted(_USUAL_ALIASES, specifier):
@@ -102,7 +131,7 @@ class _Lookup:
         return self._path(join(project.folder, f"src/{specifier}"))
 
     def _relative(self, specifier: str) -> str | None:
-        path = join(parent(self.importer), specifier)
+        path = join(self.viewpoint.folder, specifier)
         if specifier.rpartition("/")[2] in ("", ".", ".."):
             return self._folder(path)
         if found := self._path(path):
@@ -258,24 +287,26 @@ def _configs_by_folder(layout: Layout) -> dict[str, list[str]]:
     return folders
 
 
-def _config_of(layout: Layout, importer: str) -> Config:
+def _config_of(layout: Layout, importer: str) -> str:
     """The nearest configuration that includes the file, also by reference; else the nearest."""
     configs = _configs(layout)
     by_folder = layout.cached(_configs_by_folder)
-    nearest: Config = {}
+    nearest = ""
     for folder in ancestors(parent(importer)):
         paths = by_folder.get(folder, [])
         queue = paths[:1]
         for path in queue:
             queue += (each for each in configs[path]["references"] if each not in queue)
-        candidates = [configs[path] for path in (*queue, *paths[1:])]
-        for config in candidates:
+        candidates = {path: configs[path] for path in (*queue, *paths[1:])}
+        for path, config in candidates.items():
             if _includes(config, importer):
-                return config
+                return path
         # A file that is only imported, or only bundled, is compiled with its neighbours.
-        aliasing = (each for each in candidates if "paths" in each or "baseUrl" in each)
-        own = (each for each in aliasing if each["folder"] == folder)
-        nearest = nearest or next(own, {})
+        aliasing = (
+            path for path, each in candidates.items() if "paths" in each or "baseUrl" in each
+        )
+        own = (path for path in aliasing if configs[path]["folder"] == folder)
+        nearest = nearest or next(own, "")
         if nearest and layout.project_at(folder, "typescript"):
             break
     return nearest

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from stratagraph.languages.typescript import forms
-from stratagraph.languages.typescript.modules import find_module
+from stratagraph.languages.typescript.modules import Viewpoint, find_from, viewpoint_of
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.facts import FILE
@@ -50,7 +50,10 @@ class Names(Resolver):
     """A name may be a value and a type at once, so each look-up says which it wants."""
 
     def eval_name(self, unit: Unit, expression: ex.Lookup, index: int) -> Value | None:
-        return self.named(unit, expression.name, expression.scope, type(expression) is ex.TypeName)
+        name, scope, is_type = expression.name, expression.scope, type(expression) is ex.TypeName
+        if self.memory.is_outermost():
+            return self.denoted(self._look_up(unit, name, scope, is_type))
+        return self.named(unit, name, scope, is_type)
 
     @remembered()
     def named(self, unit: Unit, name: str, scope: int, is_type: bool) -> Value | None:
@@ -120,10 +123,14 @@ class Names(Resolver):
 
     # Modules
 
-    @remembered()
     def module_at(self, unit: Unit, specifier: str) -> Unit | None:
-        exists = partial(self.world.exists, self.family)
-        path = find_module(self.world.layout, unit.path, specifier, exists)
+        viewpoint = viewpoint_of(self.world.layout, unit.path, specifier)
+        return self._file_at(self.family, viewpoint, specifier)
+
+    @remembered()
+    def _file_at(self, family: str, viewpoint: Viewpoint, specifier: str) -> Unit | None:
+        exists = partial(self.world.exists, family)
+        path = find_from(self.world.layout, viewpoint, specifier, exists)
         return None if path is None else self.world.unit(path)
 
     def eval_module(self, unit: Unit, expression: ex.ModuleRef, index: int) -> Value | None:
@@ -216,9 +223,8 @@ class Names(Resolver):
         """An imported file that is no code, such as JSON or a style sheet."""
         if "." not in specifier.rpartition("/")[2]:
             return None
-        exists = partial(self.world.exists, DOCUMENTS)
-        path = find_module(self.world.layout, unit.path, specifier, exists)
-        return None if path is None else self.world.unit(path)
+        viewpoint = viewpoint_of(self.world.layout, unit.path, specifier)
+        return self._file_at(DOCUMENTS, viewpoint, specifier)
 
     def _matching(self, unit: Unit, glob: str) -> Iterator[Unit]:
         """What `import.meta.glob` takes in. A leading slash is the project's folder."""

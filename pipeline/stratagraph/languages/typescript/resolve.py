@@ -116,6 +116,8 @@ class TypeScript(Operators):
     # Calls
 
     def callable(self, callee: Value | None, unit: Unit, call: ex.Invocation) -> Value | None:
+        if callee is None or type(callee) is External:
+            return callee
         if type(callee) is Instance or type(callee) is Variable:
             name = forms.NEW_SIGNATURE if type(call) is ex.New else forms.CALL_SIGNATURE
             targets = []
@@ -131,10 +133,11 @@ class TypeScript(Operators):
         """A name for a function is as good as the function. A place that holds one is not."""
         for _ in range(MAX_ALIASES):
             expression = unit.expressions[callee]
-            if isinstance(expression, (ex.Apply, ex.Await, ex.Narrowed)):
-                callee = (
-                    expression.generic if isinstance(expression, ex.Apply) else expression.value
-                )
+            if type(expression) is ex.Apply:
+                callee = expression.generic
+                continue
+            if type(expression) is ex.Await or type(expression) is ex.Narrowed:
+                callee = expression.value
                 continue
             if type(expression) is ex.Call:  # `memo(f)` and `f.bind(x)` stand for `f`
                 target = self.target(unit, callee)

@@ -13,7 +13,7 @@ from stratagraph.model.findings.base import HOLE, OPEN, Place
 from stratagraph.model.findings.http import PREPARED, Request
 from stratagraph.model.gaps import limited, within
 from stratagraph.model.patterns import lazy_pattern
-from stratagraph.rules.api import Symbol, Term, is_known, owner_of
+from stratagraph.rules.api import Symbol, Term, Tracer, Unit, is_known, owner_of
 from stratagraph.rules.kits.urls import appended, origin_of, stands_alone, without_templates
 from stratagraph.rules.model import ANY, VERBS
 from stratagraph.semantic.values.dispatch import is_own_call
@@ -341,3 +341,16 @@ def library_of(call: Term) -> str:
         return name
     owners = (each.external for each in call.receiver.origins(callers=True))
     return next((f"{owner}.{call.written}" for owner in owners if owner), "")
+
+
+def library_methods_called(
+    tracer: Tracer, unit: Unit, match: Callable[[str], re.Match[str] | None]
+) -> list[tuple[Term, re.Match[str]]]:
+    """The calls whose resolved names fit, for a client whose methods may have any name."""
+
+    def fitting(callee: int) -> re.Match[str] | None:
+        is_method = type(unit.expressions[callee]) is ex.Member
+        return match(tracer.term(unit, callee).external) if is_method else None
+
+    calls = [(tracer.term(unit, index), found) for index, found in unit.calls_by_callee(fitting)]
+    return [(call, found) for call, found in calls if call.op is ex.Call]

@@ -13,7 +13,8 @@ from stratagraph.rules.kits.models import lower_first
 
 MAX_STEPS = 12  # from a field back to the query. A longer way is taken to lead elsewhere
 _GETTER = lazy_pattern(r"(?:get|is)([A-Z]\w*)")
-_WRAPPERS = (ex.Typed, ex.Narrowed, ex.Await)
+_ITEMS = (ex.Element, ex.Subscript, ex.Part)
+_LEADING_TO_CALLS = frozenset((ex.Call, ex.Typed, ex.Narrowed, ex.Await, *_ITEMS))
 # After one of these, the rows are no longer entities.
 _PROJECTING = lazy_pattern(r"Select\w*|GroupBy|Join|map|flatMap|then|values\w*|reduce")
 
@@ -36,6 +37,8 @@ def _fields_by_source(tracer: Tracer, unit: Unit) -> dict[int, list[str]]:
     called = {call.callee for _, call in facts.each(ex.Call)}
     assigned = {write.target for _, write in facts.each(ex.Assign)}
     for index, member in facts.each(ex.Member):
+        if type(facts.expressions[member.target]) not in _LEADING_TO_CALLS:
+            continue
         getter = _GETTER.fullmatch(member.name) if index in called else None
         if getter or (index not in called and index not in assigned):
             for source in _calls_before(facts.expressions, member.target):
@@ -57,9 +60,9 @@ def _calls_before(expressions: Sequence[ex.Expression], index: int) -> Iterator[
             if type(callee) is not ex.Member or _GETTER.fullmatch(callee.name):
                 return
             index = callee.target
-        elif isinstance(value, _WRAPPERS):
+        elif type(value) is ex.Typed or type(value) is ex.Narrowed or type(value) is ex.Await:
             index = value.value
-        elif isinstance(value, ex.Element | ex.Subscript | ex.Part):
+        elif type(value) in _ITEMS:
             index = ex.operands(value)[0]
         else:
             return

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
@@ -12,13 +11,7 @@ from stratagraph.semantic.units import Symbol, Unit
 from stratagraph.semantic.values.terms import Term
 from stratagraph.semantic.values.tracing import Tracer
 
-
-class _Index(NamedTuple):
-    users: dict[int, list[int]]
-    holders: dict[int, list[Symbol]]  # the functions that return an expression
-    parameters: dict[tuple[int, int], list[int]]  # by function and position
-    calls: dict[int, list[int]]  # by the definition that makes them
-    reads: dict[int, list[tuple[int, int]]]  # the definitions and the lines that read a member
+_USING = tuple(kind for kind in ex.KINDS if kind is not ex.Concat and ex.has_operands(kind))
 
 
 class Forward:
@@ -26,18 +19,18 @@ class Forward:
         self.tracer, self.memory = tracer, tracer.memory
 
     def users(self, term: Term) -> list[Term]:
-        return [term.at(each) for each in self._index(term.unit).users.get(term.index, ())]
+        return term.each_at(self._users(term.unit).get(term.index, ()))
 
     def returning(self, term: Term) -> list[Symbol]:
-        return self._index(term.unit).holders.get(term.index, [])
+        return self._returning(term.unit).get(term.index, [])
 
     def parameter(self, function: Symbol, position: int) -> list[Term]:
-        found = self._index(function.unit).parameters.get((function.index, position), ())
+        found = self._parameters(function.unit).get((function.index, position), ())
         return [self.tracer.term(function.unit, each) for each in found]
 
     def calls_in(self, function: Symbol) -> list[Term]:
         """Those in its lambdas too."""
-        calls = self._index(function.unit).calls.get(function.index, ())
+        calls = self._calls(function.unit).get(function.index, ())
         return [self.tracer.term(function.unit, each) for each in calls]
 
     def entered(self, call: Term, argument: Term) -> list[Term]:
@@ -60,60 +53,69 @@ class Forward:
         return [c for m in members for c in self.users(m) if c.is_call and c.callee == m]
 
     def read_site(self, term: Term) -> tuple[int, int] | None:
-        return next(iter(self._index(term.unit).reads.get(term.index, ())), None)
+        return next(iter(self._reads(term.unit).get(term.index, ())), None)
 
     def read_only_by(self, function: Symbol) -> list[Term]:
         """The members that it reads, and nothing else in its file does."""
         return [
             self.tracer.term(function.unit, index)
-            for index, sites in self._index(function.unit).reads.items()
+            for index, sites in self._reads(function.unit).items()
             if all(owner == function.index for owner, _ in sites)
         ]
 
+    # Each index is made only for the files that need it: most handlers' need no users.
+
     @remembered()
-    def _index(self, unit: Unit) -> _Index:
-        facts = unit.whole()
-        index = _Index(
-            defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list), {}
-        )
-        users = index.users
-        for number, expression in enumerate(facts.expressions):
+    def _users(self, unit: Unit) -> dict[int, list[int]]:
+        users: dict[int, list[int]] = defaultdict(list)
+        for number, expression in unit.whole().each(*_USING):
             if type(expression) is ex.Member or type(expression) is ex.Subscript:
                 users[expression.target].append(number)
             elif type(expression) is ex.Call or type(expression) is ex.New:
-                for operand in (expression.callee, *expression.arguments):
-                    users[operand].append(number)
-            elif type(expression) is ex.ParameterRef:
-                index.parameters[expression.function, expression.position].append(number)
+                users[expression.callee].append(number)
+                for argument in expression.arguments:
+                    users[argument].append(number)
             elif type(expression) is ex.Pair or type(expression) is ex.Typed:
                 users[expression.value].append(number)
             elif type(expression) is ex.Apply:
                 users[expression.generic].append(number)
-            elif type(expression) not in _LEAVES:
+            else:
                 for operand in ex.operands(expression):
                     users[operand].append(number)
         users.pop(f.NOTHING, None)
-        for symbol in facts.definitions:
-            for value in symbol.values if symbol.kind == f.FUNCTION else []:
-                index.holders[value].append(symbol)
-        for site in facts.sites():
+        return users
+
+    @remembered()
+    def _returning(self, unit: Unit) -> dict[int, list[Symbol]]:
+        functions: dict[int, list[Symbol]] = defaultdict(list)
+        for symbol in unit.whole().definitions:
+            if symbol.kind == f.FUNCTION:
+                for value in symbol.values:
+                    functions[value].append(symbol)
+        return functions
+
+    @remembered()
+    def _parameters(self, unit: Unit) -> dict[tuple[int, int], list[int]]:
+        """By function and position."""
+        parameters: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for number, each in unit.whole().each(ex.ParameterRef):
+            parameters[each.function, each.position].append(number)
+        return parameters
+
+    @remembered()
+    def _calls(self, unit: Unit) -> dict[int, list[int]]:
+        """By the definition that makes them."""
+        calls: dict[int, list[int]] = defaultdict(list)
+        for site in unit.whole().sites():
             if site.role == f.CALLED:
-                index.calls[site.owner].append(site.expression)
-            else:
-                index.reads.setdefault(site.expression, []).append((site.owner, site.line))
-        return index
+                calls[site.owner].append(site.expression)
+        return calls
 
-
-_LEAVES = frozenset(
-    (
-        ex.Name,
-        ex.TypeName,
-        ex.String,
-        ex.Literal,
-        ex.Unknown,
-        ex.This,
-        ex.ModuleRef,
-        ex.DefinitionRef,
-        ex.Concat,
-    )
-)
+    @remembered()
+    def _reads(self, unit: Unit) -> dict[int, list[tuple[int, int]]]:
+        """The definitions and the lines that read each member."""
+        reads: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for site in unit.whole().sites():
+            if site.role != f.CALLED:
+                reads[site.expression].append((site.owner, site.line))
+        return reads

@@ -81,7 +81,7 @@ class Term(Struct, frozen=True):
     @property
     def operands(self) -> list[Term]:
         """What it is made of, in the order of its fields: a list's items, a sum's two sides."""
-        return self._each_at(ex.operands(self.unit.expressions[self.index]))
+        return self.each_at(ex.operands(self.unit.expressions[self.index]))
 
     @property
     def parameter(self) -> tuple[Symbol, int] | None:
@@ -96,7 +96,7 @@ class Term(Struct, frozen=True):
         """A call's arguments, keywords included. Of anything else, its operands."""
         expression = self.unit.expressions[self.index]
         if type(expression) is ex.Call or type(expression) is ex.New:
-            return self._each_at(expression.arguments)
+            return self.each_at(expression.arguments)
         return self.operands
 
     @property
@@ -142,8 +142,8 @@ class Term(Struct, frozen=True):
         """Another expression of the same file, in the same context."""
         return Term(self.tracer, self.unit, index, self.frames)
 
-    def _each_at(self, indexes: Sequence[int]) -> list[Term]:
-        """Every walk into the parts of expressions passes here, and so counts to the budget."""
+    def each_at(self, indexes: Sequence[int]) -> list[Term]:
+        """As `at`. Every walk over parts and users passes here, and so counts to the budget."""
         tracer, unit, frames = self.tracer, self.unit, self.frames
         tracer.memory.spend(len(indexes))
         return [Term(tracer, unit, index, frames) for index in indexes]
@@ -237,13 +237,13 @@ class Term(Struct, frozen=True):
         generic = self.unit.expressions[self.index]
         if type(generic) is ex.Call or type(generic) is ex.New:
             generic = self.unit.expressions[generic.callee]
-        return self._each_at(generic.arguments) if type(generic) is ex.Apply else []
+        return self.each_at(generic.arguments) if type(generic) is ex.Apply else []
 
     @property
     def arguments(self) -> list[Term]:
         """Those given by position."""
         given, expressions = self._argument_indexes(), self.unit.expressions
-        return self._each_at([each for each in given if type(expressions[each]) is not ex.Pair])
+        return self.each_at([each for each in given if type(expressions[each]) is not ex.Pair])
 
     def argument(self, position: int | None, *keywords: str) -> Term:
         """By one of the keywords, else by position (negative from the end)."""
