@@ -17,7 +17,7 @@ from stratagraph.binding.http.urls import Url, parse_url
 from stratagraph.binding.services import Services, declared_names
 from stratagraph.model.findings.base import HOLE
 from stratagraph.model.findings.http import TRPC, Forward, Request
-from stratagraph.model.gaps import collecting_gaps, limited, within
+from stratagraph.model.gaps import Gap, collecting_gaps, limited, note_gap, within
 from stratagraph.projects.paths import ancestors, parent
 
 MAX_GATEWAYS = 12  # in one chain
@@ -68,6 +68,7 @@ class Planner:
             for start in gateway.starts:
                 self._homes_by_start[start].add(home)
         self._start_lengths = set(map(len, self._homes_by_start))
+        self._relays: dict[tuple[str, str], tuple[tuple[Trip, ...], set[Gap]]] = {}
         self._plans: dict[tuple[str, Url, _Origin | None], Plan] = {}
 
     def plan(self, request: Request) -> Plan:
@@ -138,6 +139,17 @@ class Planner:
         return dict(fronts)
 
     def _through_any(self, method: str, path: str) -> tuple[Trip, ...]:
+        """These are the same from every origin, and so are worked out once."""
+        if (method, path) not in self._relays:
+            gaps: set[Gap] = set()
+            with collecting_gaps(gaps.add):
+                self._relays[method, path] = self._relayed(method, path), gaps
+        trips, gaps = self._relays[method, path]
+        for gap in gaps:
+            note_gap(gap.reason, gap.kind)
+        return trips
+
+    def _relayed(self, method: str, path: str) -> tuple[Trip, ...]:
         starts = {path.lower()[:length] for length in self._start_lengths}
         homes = {home for start in starts for home in self._homes_by_start.get(start, ())}
         bare = Url("", None, 0, path)

@@ -14,7 +14,7 @@ from msgspec import Struct
 from stratagraph.binding.domain import Context
 from stratagraph.binding.http import keys
 from stratagraph.binding.http.endpoints import RPC
-from stratagraph.binding.http.itinerary import Plan, Stop
+from stratagraph.binding.http.itinerary import Plan, Stop, Trip
 from stratagraph.binding.http.urls import segments_of
 from stratagraph.model.columns import table_of_structs
 from stratagraph.model.findings.base import HOLE
@@ -55,23 +55,37 @@ class _StopRow(Struct):
     position_of_segment: tuple[int, ...]  # in `path`, of the slash before each, and of the end
 
 
-class _VisitRow(Struct):
-    question: int
-    tier: int
-    trip: int  # its position in `Plan.trips`
-    hop: int
-    stop: int
-    is_last: bool
-    ends_anywhere: bool
+class _Visits(NamedTuple):
+    """The columns of `visits` for one tier of trips. Many questions have the same."""
+
+    trip: list[int]  # its position in the tier
+    hop: list[int]
+    stop: list[int]
+    is_last: list[bool]
+    ends_anywhere: list[bool]
+
+
+class _Audience(NamedTuple):
+    """Most tests see no routes of tests, and so can share their stops with all other code."""
+
+    test_path: str | None
+    test_home: str | None
+
+
+_VISITS = pa.schema(
+    dict.fromkeys(("question", "tier", "trip", "hop", "stop"), pa.int64())
+    | dict.fromkeys(("is_last", "ends_anywhere"), pa.bool_())
+)
 
 
 class Questions:
     def __init__(self, context: Context) -> None:
         self._services, self._stored = context.services, context.stored
         self.all: dict[tuple[str, Plan, Sender], Question] = {}
-        self._stops: dict[tuple[Stop, str | None, str | None], tuple[int, set[str]]] = {}
+        self._stops: dict[tuple[Stop, _Audience], tuple[int, set[str]]] = {}
         self._stop_rows: list[_StopRow] = []
-        self._visit_rows: list[_VisitRow] = []
+        self._tiers: dict[tuple[tuple[Trip, ...], _Audience], tuple[_Visits, set[str]]] = {}
+        self._visits: dict[str, list[int]] = {name: [] for name in _VISITS.names}
         self._offered: dict[str, bool] = {}
 
     def add(self, request: Request, plan: Plan) -> Question:
@@ -80,15 +94,16 @@ class Questions:
         if place.is_test:
             sender = Sender(sender.is_page, place.path, self._services.home(place))
         key = (request.method, plan, sender)
-        if key not in self.all:
-            self.all[key] = Question(len(self.all), *key, set(plan.reads))
-            self._add_visits(self.all[key])
-        return self.all[key]
+        question = self.all.get(key)
+        if question is None:
+            question = self.all[key] = Question(len(self.all), *key, set(plan.reads))
+            self._add_visits(question)
+        return question
 
     def tables(self) -> dict[str, pa.Table]:
         return {
             "stops": table_of_structs(_StopRow, self._stop_rows),
-            "visits": table_of_structs(_VisitRow, self._visit_rows),
+            "visits": pa.table(self._visits, _VISITS),
         }
 
     def server(self, home: str | None, reads: set[str]) -> str:
@@ -102,29 +117,35 @@ class Questions:
         return home if self._is_offered(keys.all_routes(home)) else around
 
     def _add_visits(self, question: Question) -> None:
-        trips = [(tier, trip) for tier, each in enumerate(question.plan.tiers) for trip in each]
-        for position, (tier, trip) in enumerate(trips):
-            for hop, stop in enumerate(trip):
-                number, reads = self._stop(stop, question.sender)
-                question.reads.update(reads)
-                row = _VisitRow(
-                    question=question.number,
-                    tier=tier,
-                    trip=position,
-                    hop=hop,
-                    stop=number,
-                    is_last=hop == len(trip) - 1,
-                    ends_anywhere=trip[-1].home is None,
-                )
-                self._visit_rows.append(row)
+        sender, earlier_trips = question.sender, 0
+        audience = _Audience(self._if_serving(sender.test_path), self._if_serving(sender.test_home))
+        for tier, trips in enumerate(question.plan.tiers):
+            known = self._tiers.get((trips, audience))
+            visits, reads = known or self._lay_out(trips, audience)
+            question.reads.update(reads)
+            count = len(visits.stop)
+            positions = [earlier_trips + each for each in visits.trip]  # as in `Plan.trips`
+            added = ([question.number] * count, [tier] * count, positions, *visits[1:])
+            for column, values in zip(self._visits.values(), added, strict=True):
+                column += values
+            earlier_trips += len(trips)
 
-    def _stop(self, stop: Stop, sender: Sender) -> tuple[int, set[str]]:
+    def _lay_out(self, trips: tuple[Trip, ...], audience: _Audience) -> tuple[_Visits, set[str]]:
+        visits, reads = self._tiers[trips, audience] = _Visits([], [], [], [], []), set[str]()
+        for position, trip in enumerate(trips):
+            for hop, stop in enumerate(trip):
+                number, own_reads = self._stop(stop, audience)
+                reads |= own_reads
+                visits.trip.append(position)
+                visits.hop.append(hop)
+                visits.stop.append(number)
+                visits.is_last.append(hop == len(trip) - 1)
+                visits.ends_anywhere.append(trip[-1].home is None)
+        return visits, reads
+
+    def _stop(self, stop: Stop, audience: _Audience) -> tuple[int, set[str]]:
         """Its number, and the keys of the routes that could take it."""
-        test_path, test_home = (
-            self._if_serving(sender.test_path),
-            self._if_serving(sender.test_home),
-        )
-        key = (stop, test_path, test_home)
+        key = (stop, audience)
         if key in self._stops:
             return self._stops[key]
         number, reads = self._stops[key] = len(self._stops), set[str]()
@@ -139,8 +160,8 @@ class Questions:
                 server=server,
                 asked_method=stop.method,
                 asked_with_slash=stop.path.endswith("/"),
-                test_path=test_path,
-                test_home=test_home,
+                test_path=audience.test_path,
+                test_home=audience.test_home,
                 is_shortened=reading != stop.path,
                 path="/".join(["", *segments]),
                 segments=tuple(segments),
@@ -151,7 +172,6 @@ class Questions:
         return number, reads
 
     def _if_serving(self, path_or_home: str | None) -> str | None:
-        """Most tests see no routes of tests, and so can share their stops."""
         if path_or_home is None or not self._is_offered(keys.test_routes_in(path_or_home)):
             return None
         return path_or_home
