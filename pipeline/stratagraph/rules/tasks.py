@@ -55,9 +55,9 @@ class Evaluation:
 
     def prepare(self, paths: Sequence[str]) -> None:
         """Load the code and the catalog's indexes that those files need, to share with workers."""
-        tracer = self.tracer()
+        world = self.tracer().world
         for family in {self.catalog.listings[path].family for path in paths}:
-            tracer.world.resolver(family)
+            world.library(world.resolver(family).language, "builtins")
             self.book.of(family)
             self.catalog.published(family, "")
         self._tracer = None

@@ -6,6 +6,7 @@ return may be read freely, as may its expressions and its `outer` chain, but not
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -71,12 +72,16 @@ class Unit:
 
     def calls_by_callee(self, ask: Callable[[int], T | None]) -> list[tuple[int, T]]:
         """Asks once about each callee. Gives each Call and New whose answer is true, with that."""
-        calls, indexes = self.calls, list(self.facts.indexes(Invocation))
-        callees = [calls[index].callee for index in indexes]
-        distinct = dict.fromkeys(callees)
-        answers = dict(zip(distinct, map(ask, distinct), strict=True))
-        given: list[Any] = list(map(answers.__getitem__, callees))
-        return list(compress(zip(indexes, given, strict=True), given))
+        known = self._memory.expressions  # several rules ask, all for the file at hand
+        by_callee: dict[int, list[int]] | None = known.get((Invocation, self))
+        if by_callee is None:
+            by_callee, calls = defaultdict(list), self.calls
+            for index in self.facts.indexes(Invocation):
+                by_callee[calls[index].callee].append(index)
+            known[Invocation, self] = by_callee
+        answers: list[Any] = list(map(ask, by_callee))
+        groups = compress(zip(by_callee.values(), answers, strict=True), answers)
+        return sorted([(index, answer) for indexes, answer in groups for index in indexes])
 
     def expect(self, index: int, kind: type[AnyKind]) -> AnyKind:
         """The expression at `index`, which lowering always makes of that class."""

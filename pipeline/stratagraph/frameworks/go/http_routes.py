@@ -87,15 +87,29 @@ def added(written: Term) -> Iterator[Route]:
 @rules.on_file
 def handed_on(tracer: Tracer, unit: Unit) -> Iterator[Route]:
     """A router's method that is passed to the code which adds routes: `attach(group.Handle)`."""
-    for index, made in unit.facts.each(ex.Call):
-        if len(made.arguments) < 2 or type(unit.expressions[made.callee]) is not ex.ParameterRef:
-            continue
+
+    def may_be_handed_on(callee: int) -> bool:
+        is_parameter = type(unit.expressions[callee]) is ex.ParameterRef
+        return is_parameter and _may_take_path(tracer.term(unit, callee))
+
+    for index, _ in unit.calls_by_callee(may_be_handed_on):
         written = tracer.term(unit, index)
+        if written.op is not ex.Call or len(written.parts) < 2:
+            continue
         if not any("/" in text for each in written.arguments[:2] for text in each.texts()):
             continue
         for method in written.callee.origins(callers=True):
             if method.op is ex.Member and method.written in f"{_BY_VERB} {_OTHERS}".split():
                 yield from _added_by(written, method)
+
+
+def _may_take_path(parameter: Term) -> bool:
+    """By its declared type, which spares tracing the arguments of most callbacks."""
+    declared = parameter.at(parameter.function.parameters[parameter.position].type)
+    signature = declared.match(ex.FunctionType)
+    if signature is None:
+        return True
+    return any(declared.at(each).written == "string" for each in signature.parameters[:2])
 
 
 def _added_by(written: Term, method: Term) -> Iterator[Route]:

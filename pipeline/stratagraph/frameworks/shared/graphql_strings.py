@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
+from functools import lru_cache
 
 from stratagraph.formats.graphql_syntax import Document, parse
 from stratagraph.model import expressions as ex
@@ -66,10 +67,9 @@ def held(tracer: Tracer, unit: Unit) -> Iterator[Finding]:
 
 @rules.on_file
 def sent(tracer: Tracer, unit: Unit) -> Iterator[Finding]:
-    for name, uses in unit.facts.uses.items():
-        if not _SENDING.fullmatch(name) or _LOCAL.fullmatch(name):
-            continue
-        for call in (tracer.term(unit, index) for index in uses):
+    uses = unit.facts.uses
+    for name in filter(_may_send, uses):
+        for call in (tracer.term(unit, index) for index in uses[name]):
             if not call.is_call or _is_tag(call) or tracer.is_stand_in(unit, call.index):
                 continue
             given = [*call.arguments[:2], call.argument(None, "query", "document", "json")]
@@ -80,6 +80,11 @@ def sent(tracer: Tracer, unit: Unit) -> Iterator[Finding]:
             if hook and not found and call.symbol is None:
                 found.append(OperationUse(hook[1], call.place))
             yield from found
+
+
+@lru_cache(maxsize=16_384)
+def _may_send(name: str) -> bool:
+    return bool(_SENDING.fullmatch(name)) and not _LOCAL.fullmatch(name)
 
 
 def _sent(call: Term, given: Term, is_named_query: bool) -> list[Finding]:

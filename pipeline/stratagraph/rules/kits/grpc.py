@@ -131,15 +131,12 @@ class Grpc:
         expressions, known = unit.expressions, declared_methods(tracer)
         resolver = tracer.world.resolver(unit.language.family)
 
-        def member_called(callee: int) -> int:
-            """The member that may be a stub's method, else NOTHING."""
-            member = expressions[callee]
-            if type(member) is ex.Member and member.name in self.modifiers:
-                return may_be_method(member.target)
-            return may_be_method(callee)
-
         def may_be_method(index: int) -> int:
+            """The member that a callee is, if that may be a stub's method. Else NOTHING."""
             member = expressions[index]
+            if type(member) is ex.Member and member.name in self.modifiers:
+                index = member.target
+                member = expressions[index]
             if type(member) is not ex.Member:
                 return f.NOTHING
             if known and _folded_method(member.name) in known:
@@ -153,7 +150,7 @@ class Grpc:
                 may_be_stub = may_trace and not self.is_typed
             return index if may_be_stub else f.NOTHING
 
-        members = dict(unit.calls_by_callee(member_called))
+        members = dict(unit.calls_by_callee(may_be_method))
         for index in unit.facts.uses.get("promisify", ()):
             call = expressions[index]
             if type(call) is ex.Call and len(call.arguments) == 1:
