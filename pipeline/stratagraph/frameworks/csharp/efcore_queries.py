@@ -51,6 +51,7 @@ _WRITING = re.compile(r"(?:(?:Add|Update|Remove)(?:Range)?|Execute(?:Delete|Upda
 _CONTEXT = r"(.*\.)?\w*DbContext"
 _SPECIFIED = re.compile(r"(?:Ardalis\.Specification\..*)?(?:I|IRead)?RepositoryBase")
 _SAVING = "SaveChanges SaveEntities Save SaveAll Commit Complete"
+_NAMES = (ex.Member, ex.Name)
 _LOADING = ("Collection", "Reference")
 _UNSEEN = ("Attach", "AttachRange", "Entry")
 
@@ -62,7 +63,7 @@ def sets(tracer: Tracer, unit: Unit) -> Iterator[Finding]:
     resolver, expressions = language_resolver(tracer, unit), unit.expressions
     for site in resolver.sites(unit):
         index = site.expression
-        if site.role == f.READ and isinstance(expressions[index], (ex.Member, ex.Name)):
+        if site.role == f.READ and type(expressions[index]) in _NAMES:
             member = resolver.meaning(unit, index)
             if type(member) is Field and _is_set(member.symbol):
                 yield from _used(tracer.term(unit, index), site.owner, site.line)
@@ -97,8 +98,9 @@ def _used(table: Term, owner: int, line: int) -> Iterator[Finding]:
     # What only leads up to a write is no read.
     passed = {link.index for each in writes for link in each.chain()}
     reads = [each for each in calls if each.index not in passed and each.written not in _UNSEEN]
-    reads = [each for each in reads if not any(link in writes for link in each.chain())]
-    is_read = reads or not calls or ex.Element(table.index) in unit.expressions
+    if writes:
+        reads = [each for each in reads if not any(link in writes for link in each.chain())]
+    is_read = reads or not calls or _elements(table)
     members = _members(table, calls)
     changed = [returned_by(each.argument(0)).written for each in _setters(writes)]
     changed += [name for each in writes for name in changed_members(each, each.argument(0))]
@@ -133,7 +135,7 @@ def _setters(writes: list[Term]) -> list[Term]:
 
 def _members(table: Term, calls: list[Term]) -> list[str]:
     """Those that the query's lambdas and range variable name, while the rows are still entities."""
-    expressions, element = table.unit.expressions, set_element(table.value)
+    facts, element = table.unit.facts, set_element(table.value)
     lambdas = {
         given.function.index
         for call in calls
@@ -141,20 +143,20 @@ def _members(table: Term, calls: list[Term]) -> list[str]:
         for given in call.arguments
         if given.op is ex.DefinitionRef
     }
-
-    def is_row(row: ex.Expression) -> bool:
-        return row == ex.Element(table.index) or (
-            type(row) is ex.ParameterRef and row.function in lambdas
-        )
-
-    rows = {
-        i for i in table.unit.facts.indexes(ex.Element, ex.ParameterRef) if is_row(expressions[i])
-    }
-    paths = dict.fromkeys(rows, "")
-    for index, member in table.unit.facts.each(ex.Member):
+    rows = [index for index, each in facts.each(ex.ParameterRef) if each.function in lambdas]
+    paths = dict.fromkeys([*rows, *_elements(table)], "")
+    if not paths:
+        return []
+    for index, member in facts.each(ex.Member):
         if member.target in paths:
             paths[index] = f"{paths[member.target]}.{member.name}"
     return [path[1:] for path in paths.values() if path]
+
+
+def _elements(table: Term) -> list[int]:
+    """The variables of the loops and queries over a set."""
+    elements = table.unit.facts.each(ex.Element)
+    return [index for index, each in elements if each.iterable == table.index]
 
 
 def _store(context: Term) -> Store:

@@ -21,6 +21,7 @@ from stratagraph.rules.api import (
     key_of,
     lineage,
     owner_of,
+    remembered,
     uses_package,
 )
 from stratagraph.rules.kits.java_annotations import annotations_from
@@ -96,6 +97,7 @@ def _is_embedded(tracer: Tracer, member: Symbol, held: Symbol) -> bool:
     return "Embedded" in _marks(tracer, member) or "Embeddable" in _marks(tracer, held)
 
 
+@remembered(on_cycle={})
 def _marks(tracer: Tracer, symbol: Symbol) -> dict[str, Term]:
     """A property's annotations may be on its getter."""
     getter = f"get{symbol.name[:1].upper()}{symbol.name[1:]}"

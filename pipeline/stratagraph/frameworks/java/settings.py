@@ -52,8 +52,12 @@ def call_read(call: Term) -> Iterator[SettingRead]:
 def injected_reads(tracer: Tracer, unit: Unit) -> Iterator[SettingRead]:
     """Any annotation may hold a placeholder, as `@Value` and the listeners do."""
     for symbol in unit.symbols:
-        own = [index for each in symbol.parameters for index in each.annotations]
-        for annotation in (tracer.term(unit, index) for index in (*symbol.annotations, *own)):
+        indexes = symbol.annotations
+        for parameter in symbol.parameters:
+            if parameter.annotations:
+                indexes = [*indexes, *parameter.annotations]
+        for index in indexes:
+            annotation = tracer.term(unit, index)
             if annotation.written == "ConfigProperty":
                 names, default = (annotation.argument(None, k) for k in ("name", "defaultValue"))
                 yield from reads(names.texts(), tracer.place(symbol), False, bool(default))
