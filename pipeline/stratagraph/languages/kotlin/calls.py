@@ -21,7 +21,6 @@ from stratagraph.semantic.types.overloads import (
     UNKNOWN,
     Candidate,
     best_of,
-    builtin_name,
     pair_arguments,
     weigh,
 )
@@ -43,6 +42,7 @@ _UNSURE = "unsure"  # with a callee, the key that marks it in the evaluator's me
 _REMADE = frozenset(("String", "Integer", "Long", "Double", "Character"))
 # Members of Int and Long, which the stub can only declare as extensions.
 _BITWISE = frozenset(("and", "or", "xor", "shl", "shr", "ushr"))
+_NO_MEMBER = f.EXTENSION | forms.LOW_PRIORITY
 
 
 class Choice(Struct):
@@ -143,14 +143,12 @@ class Calls(Receivers):
             if type(each) is not Instance:
                 continue
             symbol = each.symbol
-            if type(receiver) is not Class and builtin_name(each) in _REMADE:
+            if symbol.name in _REMADE and symbol.unit.is_library and type(receiver) is not Class:
                 continue
-            methods = [
-                method
-                for method in self.java.methods(symbol, name)
-                if not method.flags & (f.EXTENSION | forms.LOW_PRIORITY)
-                and is_accessible(method, unit)
-            ]
+            methods = []
+            for method in self.java.methods(symbol, name):
+                if not method.flags & _NO_MEMBER and is_accessible(method, unit):
+                    methods.append(method)
             if methods:
                 yield Choice(Function(tuple(methods), each))
             if symbol.unit.is_library:
@@ -270,9 +268,10 @@ class Calls(Receivers):
     ) -> tuple[list[tuple[int, int]]] | None:
         """Its arguments' pairs, if it takes them. An override has the defaults of its base."""
         plain = ex.Call(call.callee, call.arguments)  # a New would pass over unknown names
-        spreads = any(type(unit.expressions[each]) is ex.Spread for each in call.arguments)
-        if spreads and not any(each.flags & f.VARIADIC for each in symbol.parameters):
-            return None
+        for argument in call.arguments:
+            is_spread = type(unit.expressions[argument]) is ex.Spread
+            if is_spread and not any(each.flags & f.VARIADIC for each in symbol.parameters):
+                return None
         declarations = [symbol]
         for each in declarations:
             pairs = pair_arguments(self, function, each, unit, plain)

@@ -8,6 +8,7 @@ from stratagraph.languages.java.names import PRIMITIVES
 from stratagraph.languages.kotlin import forms
 from stratagraph.languages.kotlin.names import Names
 from stratagraph.model import facts as f
+from stratagraph.semantic.memory import remembered
 from stratagraph.semantic.types import overloads
 from stratagraph.semantic.types.overloads import (
     DOUBTFUL,
@@ -57,6 +58,8 @@ class Conversions(Names):
         return self.java.call_method(symbol)
 
     def conversion_cost(self, actual: Value | None, wanted: Value | None) -> int:
+        if type(actual) is Instance and type(wanted) is Instance:
+            return self._instance_cost(actual, wanted)
         is_literal = actual == INT_LITERAL
         actual, wanted = self.as_object(actual), self.java.boxed(wanted)
         if actual is None or (type(actual) is External and actual.is_result):
@@ -71,12 +74,17 @@ class Conversions(Names):
             return IMPOSSIBLE if self._is_plain_object(actual) else DOUBTFUL
         if is_literal and builtin_name(wanted) in _FROM_INT_LITERAL:
             return GENERIC - 4 + _FROM_INT_LITERAL.index(builtin_name(wanted))
-        cost = self.java.conversion_cost(actual, wanted)
         if type(actual) is Instance and type(wanted) is Instance:
-            if cost == IMPOSSIBLE and _are_counterparts(actual.symbol, wanted.symbol):
-                return EXACT
-            if cost < GENERIC and wanted.arguments and self._arguments_differ(actual, wanted):
-                return IMPOSSIBLE
+            return self._instance_cost(actual, wanted)
+        return self.java.conversion_cost(actual, wanted)
+
+    @remembered(on_cycle=UNKNOWN)
+    def _instance_cost(self, actual: Instance, wanted: Instance) -> int:
+        cost = self.java.conversion_cost(actual, wanted)
+        if cost == IMPOSSIBLE and _are_counterparts(actual.symbol, wanted.symbol):
+            return EXACT
+        if cost < GENERIC and wanted.arguments and self._arguments_differ(actual, wanted):
+            return IMPOSSIBLE
         return cost
 
     def _is_plain_object(self, value: Value) -> bool:
