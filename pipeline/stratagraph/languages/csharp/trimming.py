@@ -7,7 +7,7 @@ import re
 from stratagraph.languages.csharp.model import KEYWORD_TYPES
 
 _LONG_STRING_MARKS = (b'@"', b'@$"', b'"""')
-_STAR = ord("*")
+_COMMENT_LINE = re.compile(rb"\n//[^*\n]*+(?=\n)")  # a `*` might end a block comment
 
 _PAST_MODEL = re.compile(
     rb"void BuildTargetModel\(ModelBuilder \w+\)\s*\{\s*#pragma warning disable 612, 618\n"
@@ -40,11 +40,9 @@ def _without_past_model(source: bytes) -> bytes:
 
 
 def _without_margins(source: bytes) -> bytes:
-    """Indentation and comment lines cost an eighth of the parser's time."""
+    """Indentation and comment lines cost a fifth of the parser's time."""
     starts = [at for mark in _LONG_STRING_MARKS if (at := source.find(mark)) >= 0]
     end = min(starts, default=len(source))  # from there on, a margin may be part of a string
-    *whole, last = map(bytes.lstrip, source[:end].split(b"\n"))
-    # A `*` might end a block comment.
-    kept = [b"" if line[:2] == b"//" and _STAR not in line else line for line in whole]
+    kept = _COMMENT_LINE.sub(b"\n", b"\n".join(map(bytes.lstrip, source[:end].split(b"\n"))))
     # Accessors with no body say nothing. At the end of a line they cannot be in a string.
-    return b"\n".join([*kept, last]).replace(b" { get; set; }\n", b"{}\n") + source[end:]
+    return kept.replace(b" { get; set; }\n", b"{}\n") + source[end:]
