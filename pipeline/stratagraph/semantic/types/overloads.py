@@ -118,8 +118,23 @@ def choose_overloads(
     ]
     if len(fitting) < 2:
         return tuple([symbol for symbol, _ in fitting])
-    candidates = [weigh(resolver, function, symbol, unit, pairs) for symbol, pairs in fitting]
-    return best_of(resolver, candidates)
+    # A file tends to make the same call with the same types, as a test does of `assertThat`.
+    known, key = resolver.memory.expressions, (function, *_argument_keys(resolver, unit, call))
+    if key not in known:
+        candidates = [weigh(resolver, function, symbol, unit, pairs) for symbol, pairs in fitting]
+        known[key] = best_of(resolver, candidates)
+    chosen: tuple[Symbol, ...] = known[key]
+    return chosen
+
+
+def _argument_keys(resolver: Resolver, unit: Unit, call: ex.Invocation) -> list[object]:
+    """Each argument's value, and with it the expression if that decides where it goes."""
+    keys: list[object] = [type(call)]
+    for argument in call.arguments:
+        value, expression = resolver.value(unit, argument), unit.expressions[argument]
+        is_plain = type(expression) is not ex.Pair and type(expression) is not ex.Spread
+        keys.append(value if is_plain else (value, expression))
+    return keys
 
 
 def best_of(resolver: Resolver, candidates: list[Candidate]) -> tuple[Symbol, ...]:
