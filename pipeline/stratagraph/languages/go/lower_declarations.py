@@ -33,7 +33,10 @@ _TYPE_FORMS = {"struct_type": "struct", "interface_type": "interface", "function
 
 def on_source_file(walker: GoWalker, root: Node) -> int:
     if not root.has_error:
-        return walker.descend(root)
+        for node in root.named_children:
+            walker.has_functions = False  # no literal of an earlier declaration can be passed here
+            walker.lower(node)
+        return NOTHING
     for source, node in recovery.declarations(walker.source, root):
         walker.source = source
         if node.type == "source_file" or node.is_error:

@@ -122,8 +122,8 @@ def on_variadic_argument(walker: GoWalker, node: Node) -> int:
 
 
 def on_call_expression(walker: GoWalker, node: Node) -> int:
-    parts = node.children
-    function, listed = parts[0], parts[-1]
+    last = node.child_count - 1
+    function, listed = node.child(0), node.child(last)
     kind = function.kind_id
     text = ""
     if kind == KINDS.identifier:
@@ -142,10 +142,12 @@ def on_call_expression(walker: GoWalker, node: Node) -> int:
         callee = walker.handlers[kind](walker, function)
         if kind == KINDS.parenthesized_expression and is_pointer_type(walker, function, callee):
             return walker.typed(callee, walker.lower_inner(listed))
-    if len(parts) > 2 and parts[1].type == "type_arguments":
-        callee = walker.intern(ex.Apply(callee, tuple(walker.lower_all(parts[1]))))
-    call = walker.call(callee, walker.lower_all(listed), function)
-    walker.sites[-1] = function.end_point[0] + 1  # in a chain, the line of this method's name
+    if last > 1 and node.child(1).type == "type_arguments":
+        callee = walker.intern(ex.Apply(callee, tuple(walker.lower_all(node.child(1)))))
+    arguments = walker.lower_all(listed) if listed.named_child_count else []
+    call = walker.call(callee, arguments, function)
+    if not text:  # in a chain, it is on the line of this method's name
+        walker.sites[-1] = function.end_point[0] + 1
     return call
 
 

@@ -65,11 +65,10 @@ def values_for(walker: GoWalker, names: list[Node], right: Node | None, defines:
     """One value for each name. A function literal that defines a name is a symbol."""
     handlers = walker.handlers
     values: list[int] = []
-    kind = 0
     for node in right.named_children if right else ():
-        if node.kind_id == KINDS.comment:
-            continue
         kind = node.kind_id
+        if kind == KINDS.comment:
+            continue
         if kind == KINDS.func_literal and defines and len(values) < len(names):
             values.append(named_function(walker, names[len(values)], node))
         else:
@@ -99,9 +98,9 @@ def named_function(walker: GoWalker, name: Node, literal: Node) -> int:
 def on_short_var_declaration(walker: GoWalker, node: Node) -> int:
     parts = node.children
     names = walker.parts(parts[0])
-    source = walker.source
-    for name, value in zip(names, values_for(walker, names, parts[-1], True), strict=True):
-        text = source[name.start_byte : name.end_byte].decode()
+    for position, value in enumerate(values_for(walker, names, parts[-1], True)):
+        name = names[position]
+        text = walker.source[name.start_byte : name.end_byte].decode()
         if text == "_":
             continue
         if len(names) > 1 and text in walker.locals and is_declared_here(walker, text):
@@ -131,8 +130,8 @@ def on_assignment_statement(walker: GoWalker, node: Node) -> int:
     parts = node.children
     targets = walker.parts(parts[0])
     operator = parts[1].type[:-1] if parts[1].kind_id != KINDS.comment else ""
-    for target, value in zip(targets, values_for(walker, targets, parts[-1], False), strict=True):
-        store(walker, target, value, operator)
+    for position, value in enumerate(values_for(walker, targets, parts[-1], False)):
+        store(walker, targets[position], value, operator)
     return NOTHING
 
 
