@@ -15,7 +15,8 @@ from graphs import read_graph, write_files
 from stratagraph.model import expressions as ex
 from stratagraph.model.languages import language_of
 from stratagraph.syntax.extraction import extract
-from stratagraph.syntax.secrets import mask, mask_setting
+from stratagraph.syntax.secret_names import secrecy
+from stratagraph.syntax.secrets import looks_like_password, mask, mask_setting, suspects_among
 from syntax.passwords import stored_facts
 
 # `WEAK` becomes a password that only its name gives away, and `STRONG` a generated key.
@@ -381,3 +382,18 @@ def test_a_setting_that_names_a_place_is_kept(name):
 @pytest.mark.parametrize("name", ["routing.api-key", "ldap.binding.password.key"])
 def test_a_credential_beside_a_routing_word_is_masked(name):
     assert mask_setting(name, "orders.created") == "***"
+
+
+def test_every_text_that_holds_or_names_a_secret_is_a_suspect():
+    planted = "\n".join(PLANTED.values()).replace("STRONG", "a1B2c3D4e5F6g7H8i9J0k1")
+    planted = planted.replace("WEAK", "Tulip7!x")
+    # Its lower case is longer than it is, which must not shift the texts after it.
+    texts = ["İ" * 50, *planted.splitlines(), *re.split("[\"'`\n]", planted)]
+    telling = {
+        position
+        for position, text in enumerate(texts)
+        if mask(text) != text or looks_like_password(text) or secrecy(text)
+    }
+    suspects = set(suspects_among(texts))
+    assert len(telling) > 100 and telling <= suspects
+    assert len(suspects) < len(texts) * 0.7

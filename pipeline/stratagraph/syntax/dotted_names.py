@@ -2,6 +2,7 @@
 
 Every byte keeps its offset, so a walker reads the name from the original source, and splits it at
 its dots. The name of a member may have dots too: `f().a.b` is the member `a.b` of `f()`.
+A dot where only a plain name is allowed, as in `def a.b():`, is not reported as a syntax error.
 """
 
 from __future__ import annotations

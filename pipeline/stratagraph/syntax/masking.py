@@ -170,7 +170,7 @@ class _Masker:
                 self._expressions[index] = ex.String(masked)
             if _is_label(masked):
                 labels.add(index)
-        if "-p" in texts:
+        if "-p" in texts:  # the flag for a password, which has no telltale
             labels.add(strings[texts.index("-p")][0])
         for index, literal in self._facts.each(ex.Literal):
             if len(literal.text) >= SHORTEST_SECRET_TEXT:

@@ -248,7 +248,8 @@ def _mask_values(pattern: re.Pattern[str], text: str) -> str:
     It searches the text in lower case, since `re.I` makes these patterns several times slower.
     """
     lowered = text.replace("İ", "I").lower()  # that letter alone would become two
-    parts, start = [], 0
+    parts: list[str] = []
+    start = 0
     for found in pattern.finditer(lowered):
         parts += text[start : found.end(found.lastindex or 0)], MASK
         start = found.end()

@@ -1,4 +1,4 @@
-"""and the variables and attributes that they define."""
+"""Assignments, and the variables and attributes that they define."""
 
 from __future__ import annotations
 

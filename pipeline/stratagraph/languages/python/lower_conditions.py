@@ -1,4 +1,4 @@
-"""and what they tell of the types of locals and attributes."""
+"""Conditions, and what they tell of the types of locals and attributes."""
 
 from __future__ import annotations
 

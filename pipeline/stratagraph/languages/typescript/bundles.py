@@ -44,11 +44,12 @@ def without_unread_bodies(source: bytes) -> bytes:
 
     Every line stays in place. Indentation can mislead, so the result may not parse.
     """
-    kept, done, position = [], 0, 0
+    kept: list[bytes] = []
+    done = position = 0
     while found := _BODY_START.search(source, position):
         start = position = found.end()
         line = source[source.rfind(b"\n", 0, start) + 1 : start]
-        margin = line[: len(line) - len(line.lstrip())]
+        margin = line[: len(line) - len(line.lstrip(b" \t"))]
         after = _line_within(len(margin)).search(source, start)
         if after is None or not source.startswith(margin + b"}", after.end()):
             continue
@@ -63,7 +64,7 @@ def without_unread_bodies(source: bytes) -> bytes:
 @lru_cache(maxsize=256)
 def _line_within(margin: int) -> re.Pattern[bytes]:
     """The break before a line that is not blank, and is indented by at most that many bytes."""
-    return re.compile(rb"\n(?=[ \t]{0,%d}\S)" % margin)
+    return re.compile(rb"\n(?=[ \t]{0,%d}[^ \t\n])" % margin)
 
 
 def is_bundle(source: bytes) -> bool:
