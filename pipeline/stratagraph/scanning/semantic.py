@@ -67,7 +67,7 @@ def evaluate_files(tools: Tools, projects: Projects, syntax: Syntax) -> Semantic
         for partition, table in evaluated.tables.items():
             rows.put_rows(partition, table)
         if links := evaluated.tables.get("links"):
-            linked.append(({number for number, _ in evaluated.reads}, owners([links["dst"]])))
+            linked.append(({number for number, _ in evaluated.reads}, owners(links["dst"])))
         names.update(evaluated.unmasked)
         save_reads(tools.writer, evaluated.reads)
         records.save_problems(tools.writer, "semantic", evaluated.problems)

@@ -14,13 +14,13 @@ from collections.abc import Collection
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from stratagraph.store.writer import Writer
 
 BLOCK_BITS = 12  # the low bits of a file's number: its place in its block
 BUCKET_BITS = 26  # the low bits of a key, which the keys of one row differ in
-MAX_UNSORTED = 128  # files in a block
+MAX_UNSORTED = 1024  # files. Fewer take less to search than sorting's imports take
+SHARE_WORTH_SORTING = 1 / 8  # of those, in one block
 
 
 def save_reads(writer: Writer, reads: Collection[tuple[int, bytes]]) -> None:
@@ -58,12 +58,17 @@ def readers_by_key(writer: Writer, keys: set[int]) -> dict[int, set[int]]:
 
 
 def sort_reads(writer: Writer) -> None:
-    query = f"SELECT number >> {BLOCK_BITS} FROM unsorted_reads GROUP BY 1 HAVING count(*) > ?"
-    for (block,) in writer.connection.execute(query, (MAX_UNSORTED,)).fetchall():
-        _sort_block(writer, block)
+    query = f"SELECT number >> {BLOCK_BITS}, count(*) FROM unsorted_reads GROUP BY 1"
+    counts = dict(writer.connection.execute(query))
+    if sum(counts.values()) > MAX_UNSORTED:
+        for block, count in counts.items():
+            if count > MAX_UNSORTED * SHARE_WORTH_SORTING:
+                _sort_block(writer, block)
 
 
 def _sort_block(writer: Writer, block: int) -> None:
+    import pyarrow.compute as pc
+
     run = writer.connection.execute
     span = (block << BLOCK_BITS, block + 1 << BLOCK_BITS)
     query = "SELECT * FROM unsorted_reads WHERE number >= ? AND number < ?"

@@ -1,19 +1,22 @@
 """The partitions that layer 5 joins, kept as immutable Parquet files.
 
 A partition's first column is an id, which tells the file that owns the row. An edit that changes a
-file's rows writes the segments that held them anew, so there are no tombstones.
+file's rows writes the segments that held them anew, so there are no tombstones. Rows are picked by
+slicing, since importing pyarrow.compute would take a twentieth of such an edit's time.
 """
 
 from __future__ import annotations
 
 import os
+import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from stratagraph.store.database import SEGMENTS_FOLDER, damaged
@@ -23,6 +26,7 @@ from stratagraph.store.writer import Writer
 SEGMENT_ROWS = 12_000
 SMALL_ROWS = 2_000
 REMEMBERED_SEGMENTS = 24
+_HIGH_HALF = int(sys.byteorder == "little")  # of an id, which is its file's number
 
 
 class Segments:
@@ -44,9 +48,8 @@ class Segments:
         taken, remains = [], self._remains[partition]
         for name in self._holding(partition, files):
             table = remains[name] if name in remains else self._read(name)
-            owned = _owned_by(table, files)
-            taken.append(table.filter(owned))
-            remains[name] = table.filter(pc.invert(owned))
+            owned, remains[name] = _divided(table, files)
+            taken.append(owned)
         self._taken[partition] += taken
         return taken
 
@@ -65,7 +68,7 @@ class Segments:
         """The partition's rows, or those of some files, as they are now."""
         self._settle(partition)
         tables = map(self._read, self._holding(partition, files))
-        return [t if files is None else t.filter(_owned_by(t, files)) for t in tables]
+        return [t if files is None else _divided(t, files)[0] for t in tables]
 
     def discard(self, partition: str) -> None:
         self._added.pop(partition, None)
@@ -120,12 +123,12 @@ class Segments:
             raise damaged(self._writer.index, f"segment {name} cannot be read") from error
 
     def _write(self, partition: str, tables: list[pa.Table]) -> None:
-        table = pa.concat_tables(tables)
+        table = pa.concat_tables(tables).combine_chunks()
         if not table.num_rows:
             return
         full = _full(table)
         if table.num_rows > 2 * full:
-            table = _sorted(tables)
+            table = _sorted([table]).combine_chunks()
         size = -(-table.num_rows // max(1, table.num_rows // full))
         for start in range(0, table.num_rows, size):
             part, name = table.slice(start, size), f"{partition}-{os.urandom(8).hex()}.parquet"
@@ -137,20 +140,25 @@ class Segments:
                 write_statistics=table.column_names[:1],
                 write_page_checksum=True,
             )
-            files = array("I", sorted(owners([part.column(0)]))).tobytes()
+            files = array("I", sorted(owners(part.column(0)))).tobytes()
             self._writer.put("segments", [(name, partition, part.num_rows, files)])
             self._written.add(name)
             if table.num_rows < 2 * full:  # a slice would keep all of a large table
                 self._remember(name, part)
 
 
-def file_numbers(ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.shift_right(ids, 32)
-
-
-def owners(columns: Iterable[pa.ChunkedArray]) -> set[int]:
+def owners(ids: pa.ChunkedArray) -> set[int]:
     """The files that those ids lie in."""
-    return {number for ids in columns for number in pc.unique(file_numbers(ids)).to_pylist()}
+    return set(_file_numbers(ids))
+
+
+def _file_numbers(ids: pa.ChunkedArray) -> Iterator[int]:
+    return chain.from_iterable(map(_high_halves, filter(len, ids.chunks)))
+
+
+def _high_halves(ids: pa.Array) -> memoryview:
+    packed = memoryview(ids.buffers()[1].slice(8 * ids.offset, 8 * len(ids)))
+    return packed.cast("B").cast("i")[_HIGH_HALF::2]
 
 
 def _full(table: pa.Table) -> int:
@@ -159,10 +167,25 @@ def _full(table: pa.Table) -> int:
     return SEGMENT_ROWS // 4 if is_wide else SEGMENT_ROWS
 
 
-def _owned_by(table: pa.Table, files: Collection[int]) -> pa.ChunkedArray:
-    return pc.is_in(file_numbers(table.column(0)), pa.array(files, pa.int64()))
+def _runs(table: pa.Table, keys: Iterator[int]) -> Iterator[tuple[int, pa.Table]]:
+    """The slices in which the rows have one key, each after that key."""
+    start = 0
+    for key, run in groupby(keys):
+        length = len(list(run))
+        yield key, table.slice(start, length)
+        start += length
+
+
+def _divided(table: pa.Table, files: Collection[int]) -> tuple[pa.Table, pa.Table]:
+    """The rows of those files, and the others."""
+    others, owned = parts = [table.slice(0, 0)], [table.slice(0, 0)]
+    for is_owned, rows in _runs(table, map(set(files).__contains__, _file_numbers(table[0]))):
+        parts[is_owned].append(rows)
+    return pa.concat_tables(owned).combine_chunks(), pa.concat_tables(others)
 
 
 def _sorted(tables: list[pa.Table]) -> pa.Table:
-    table = pa.concat_tables(tables)
-    return table.sort_by(table.column_names[0])
+    """By file. Each file's rows keep their order."""
+    runs = [run for table in tables for run in _runs(table, _file_numbers(table[0]))]
+    in_order = [rows for _, rows in sorted(runs, key=itemgetter(0))]
+    return pa.concat_tables(in_order or tables)
