@@ -3,11 +3,13 @@
 import subprocess
 import sys
 
+import dask.config
 import kubernetes_validate
 import pytest
 import yaml
 from distributed.cli import dask_scheduler, dask_worker
 
+from stratagraph_jobs.cli.cluster import DASK_SETTINGS
 from stratagraph_jobs.cli.mcp import mcp
 from stratagraph_jobs.cli.nightly import nightly
 from stratagraph_jobs.cli.scan import scan
@@ -119,3 +121,9 @@ def test_the_server_serves_what_the_job_writes_from_the_same_node():
     assert output in container("strata-server")["command"]
     (beside,) = values_of("matchLabels", JOB["template"]["spec"]["affinity"])
     assert selected(beside) == {"strata-server"}
+
+
+def test_a_local_cluster_has_the_deployed_settings_and_dask_knows_them():
+    deployed = yaml.safe_load((CLUSTER / "dask/dask.yaml").read_text())
+    for key, value in DASK_SETTINGS.items():
+        assert dask.config.get(key, config=deployed) == value != dask.config.get(key)

@@ -5,7 +5,7 @@ import pytest
 from graphs import write_files
 from scanning.indexes import differences, full_scan, indexer
 from scanning.test_random_edits import CASES, read_case
-from stratagraph.execution import budget
+from stratagraph.execution import budget, jobs
 from stratagraph.scanning import physical as measure
 from stratagraph.scanning import semantic as evaluate
 from stratagraph.scanning import syntax as parse
@@ -39,3 +39,12 @@ def test_the_order_in_which_files_arrive_does_not_matter(everything, tmp_path):
     for start in range(3):
         warm.scan(folders[start::3])
     assert not differences(tmp_path, expected)
+
+
+def test_results_wait_for_earlier_ones_but_not_without_bound(monkeypatch):
+    monkeypatch.setattr(jobs, "MOST_HELD_RESULTS", 2)
+    passed = []
+    in_order = jobs.InOrder(lambda number, result: passed.append(result))
+    for number in (1, 0, 5, 4, 3, 2, 6):
+        in_order(number, number)
+    assert passed == [0, 1, 3, 4, 5, 2, 6]

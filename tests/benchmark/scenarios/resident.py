@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from contextlib import contextmanager
 
 from stratagraph_jobs.resident.client import socket_path
 
@@ -10,20 +11,27 @@ from ..process import BenchmarkError
 from . import callers
 
 START_SECONDS = 600
+SETTLING_SECONDS = 3
 
 
 def run(bench):
     bench.index()
-    root = bench.repository.root
-    command = [bench.strata.executable, "watch", "--root", root]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as watcher:
+    with watching(bench.strata):
+        yield from callers.run(bench)
+
+
+@contextmanager
+def watching(strata):
+    command = [strata.executable, "watch", "--root", strata.root]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as watcher:
         try:
             deadline = time.monotonic() + START_SECONDS
-            while not os.path.exists(socket_path(str(root / ".strata"))):
+            watcher.stdout.readline()  # after its first look at every file
+            while not os.path.exists(socket_path(str(strata.root / ".strata"))):
                 if watcher.poll() is not None or time.monotonic() > deadline:
                     raise BenchmarkError("the watcher did not start")
                 time.sleep(0.1)
-            time.sleep(2)  # for its first look at every file
-            yield from callers.run(bench)
+            time.sleep(SETTLING_SECONDS)
+            yield
         finally:
             watcher.kill()

@@ -11,12 +11,14 @@ from ..monorepo import add_copies
 from ..process import BenchmarkError
 from ..sources import Sources
 from ..tools import Strata
+from .resident import watching
 from .schedulers import digest
 
 SMALL_SOURCE_FILES = 5000
 FACTOR = 10
 MEMORY_LIMIT = "4GB"
 TIGHT_LIMIT_MB = 500
+RESIDENT_RUNS = 5
 
 
 class FirstCopy:
@@ -73,6 +75,13 @@ def small_steps(strata):
     _, name = sources.add_function()
     yield "a function added", strata.update()
     yield "its callers", strata.callers(name)
+    with watching(strata):
+        runs = [strata.callers(name) for _ in range(RESIDENT_RUNS)]
+    yield "its callers, beside a watcher", sorted(runs, key=wall_seconds)[RESIDENT_RUNS // 2]
+
+
+def wall_seconds(run):
+    return run.figures["wall s"]
 
 
 def source_files(strata):
