@@ -11,14 +11,15 @@ import re
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
 from stratagraph.model.facts import Definition, Facts
+from stratagraph.model.patterns import lazy_pattern
 
 FORM = "html form"
 
 _VALUE = r"""(?:"(?:\{[{%].{0,200}?[%}]\}|[^"])*+"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*+\})"""
-_TAG = re.compile(rf"""(?is)<!--.*?(?:-->|\Z)|<form\b((?:{_VALUE}|[^<>"'{{]){{0,400}}+)>""")
-_ATTRIBUTE = re.compile(rf"(?s)([\w:.@-]+)\s*=\s*({_VALUE}|[^\s>]+)")
-_PLACEHOLDER = re.compile(r"(?s)\{[{%].{0,200}?[%}]\}|<[%?].{0,200}?[%?]>|\$?\{[^{}]*\}")
-_OVERRIDE = re.compile(r"""(?i)name=["']_method["'][^<>]{0,80}value=["'](\w+)|_method=(\w+)""")
+_TAG = lazy_pattern(rf"""(?is)<!--.*?(?:-->|\Z)|<form\b((?:{_VALUE}|[^<>"'{{]){{0,400}}+)>""")
+_ATTRIBUTE = lazy_pattern(rf"(?s)([\w:.@-]+)\s*=\s*({_VALUE}|[^\s>]+)")
+_PLACEHOLDER = lazy_pattern(r"(?s)\{[{%].{0,200}?[%}]\}|<[%?].{0,200}?[%?]>|\$?\{[^{}]*\}")
+_OVERRIDE = lazy_pattern(r"""(?i)name=["']_method["'][^<>]{0,80}value=["'](\w+)|_method=(\w+)""")
 _SEARCHED_FOR_OVERRIDE = 1000  # characters from the form's start
 
 

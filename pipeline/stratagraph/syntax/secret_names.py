@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from stratagraph.model.patterns import lazy_pattern
+
 # A plain `key` is no such word in code: routing keys and cache keys are far more common.
 SECRET_WORD = (
     r"(?:pass(?:word|wd|phrase|code)|pwd|secret|token|credential|authorization|salt"
     r"|(?:api|access|account|admin|aes|auth|app|client|consumer|encryption|hmac|jwt|license|master"
     r"|private|secret|security|shared|signing|subscription)[-_.]?key|accesssignature)"
 )
-_ENDS_IN_SECRET = re.compile(
+_ENDS_IN_SECRET = lazy_pattern(
     rf"(?i:{SECRET_WORD}s?|(?:^|[-_.])(?:pass|pw))"
     r"(?i:[-_]?(?:value|hash|base(?:64)?|bytes|str|string|\d+))?$|[a-z]Pass$"
 )
@@ -21,21 +23,21 @@ NAME_TELLTALES = (
     "pepper",
 )  # fmt: skip
 _TELLTALE = re.compile("|".join(NAME_TELLTALES))
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_SECRET_AMONG_WORDS = re.compile(
+_WORDS = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SECRET_AMONG_WORDS = lazy_pattern(
     rf"{SECRET_WORD.replace('[-_.]', ' ')}s?\b|\b(?:pass|pw|pin|pepper|creds)\b|\b(?:auth|cookie)$"
 )
-_KEY_AMONG_WORDS = re.compile(r"\bkeys?\b")
+_KEY_AMONG_WORDS = lazy_pattern(r"\bkeys?\b")
 # `TOKEN_URL` and `password_field` are about a secret, and hold none.
-_ABOUT_A_SECRET = re.compile(
+_ABOUT_A_SECRET = lazy_pattern(
     r"\b(?:ur[li]|host|address|endpoint|port|path|route|prefix|queue|topic|exchange|subject|table"
     r"|collection|column|field|name|type|kind|label|env|var|param|property|file|dir|pattern|regex"
     r"|format|template|message|error|event|query|sql|view|method|service|api|id)s?$"
 )
-_SECRET_SETTING = re.compile(
+_SECRET_SETTING = lazy_pattern(
     rf"{SECRET_WORD}|\b(?:pass|pw|keys?|pepper|pin|cert|creds|signature|auth$|cookie$|login$)\b"
 )
-_HARMLESS_SETTING = re.compile(
+_HARMLESS_SETTING = lazy_pattern(
     r"\b(?:ur[li]s?|host|address|endpoint|port|path|prefix|queue|topic|exchange|subject|table"
     r"|collection|name|(?:routing|binding|partition) ?keys?)$"
     r"|\b(?:queues?|topics?|exchanges?|routes|clusters)\b(?!.*(?:" + SECRET_WORD + r"|key|pass)$)"

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
+from stratagraph.model.patterns import lazy_pattern
 from stratagraph.syntax.marks import MASK as MASK
 from stratagraph.syntax.marks import mark_for
 from stratagraph.syntax.secret_names import (
@@ -28,39 +29,39 @@ FEWEST_DIGITS = 2  # in a generated key
 _ACTIONS = frozenset(
     {"reset", "forgot", "change", "refresh", "update", "verify", "validate", "revoke", "create"}
 )
-_SQL = re.compile(
+_SQL = lazy_pattern(
     r"\s*(?:select\s.*\sfrom|insert\s+(?:\w+\s+){0,2}into|update\s.*\sset|delete\s+from|merge\s+into"
     r"|with\s+\w+\s+as|(?:create|alter)\s+(?:table|view|proc\w*|function))\s",
     re.I | re.S,
 )
-_ROUTE = re.compile(r"(?:https?://|~?/)[\w./:{}<>*?=&%$-]*|[a-z][a-z0-9-]*(?:/[a-z0-9_:{}-]*)+")
-_WILDCARD = re.compile(r"(?=.*[*#>])(?:[a-z_-]+|[*#>])(?:\.(?:[a-z_-]+|[*#>]))+")  # of topics
-_KEY_NAME = re.compile(r"[A-Za-z ]+|[A-Za-z_]*[._:-][\w.:{}%-]*")  # of a setting, or in a cache
+_ROUTE = lazy_pattern(r"(?:https?://|~?/)[\w./:{}<>*?=&%$-]*|[a-z][a-z0-9-]*(?:/[a-z0-9_:{}-]*)+")
+_WILDCARD = lazy_pattern(r"(?=.*[*#>])(?:[a-z_-]+|[*#>])(?:\.(?:[a-z_-]+|[*#>]))+")  # of topics
+_KEY_NAME = lazy_pattern(r"[A-Za-z ]+|[A-Za-z_]*[._:-][\w.:{}%-]*")  # of a setting, or in a cache
 _PASSWORD_SYMBOLS = "!@#$&"
-_PASSWORD = re.compile(
+_PASSWORD = lazy_pattern(
     rf"(?=.+[{_PASSWORD_SYMBOLS}])"
     r"(?=.*[A-Za-z]{2})(?=.*\d)(?!.*(?:@[\w-]+\.\w|\$\d$|@[v\d.]+$))"
     r"[A-Za-z\d][\w!@#$&*.-]{7,39}"
 )
 
-_PREFIXED = re.compile(
+_PREFIXED = lazy_pattern(
     r"\b(?:(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}"
     r"|xox[abeprs]-[\w-]{10,}|[sr]k_(?:live|test)_\w{10,}|sk-[\w-]{20,}|AIza[\w-]{30,}"
     r"|(?:npm|hf|whsec)_[A-Za-z0-9]{24,}|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
 )
 _PREFIX_MARK = re.compile(r"[_-]|A[KSI]|SG\.|eyJ").search  # each of those has one
-_RUN = re.compile(rf"[\w+/-]{{{SHORTEST_RUN},}}=*", re.A)
+_RUN = lazy_pattern(rf"[\w+/-]{{{SHORTEST_RUN},}}=*", re.A)
 _HAS_ENOUGH_DIGITS = re.compile("[^0-9]*+[0-9]" * FEWEST_DIGITS).match
 _RUNS_MARKED = re.sub(rb"[\w+/-]", b"x", bytes(range(256)))
 _SEPARATOR = re.compile(
     r"""[=:'"@]|earer |Basic | -|--"""
 ).search  # a short text needs one to hold a secret
-_ALPHANUMERIC = re.compile(rf"[A-Za-z0-9]{{{SHORTEST_TOKEN},}}")
-_TURNS = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
-_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_ALPHANUMERIC = lazy_pattern(rf"[A-Za-z0-9]{{{SHORTEST_TOKEN},}}")
+_TURNS = lazy_pattern(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
+_UUID = lazy_pattern(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # What must be in the text, and then what is looked for. The first group stays.
 _SHAPES = [
-    (telltale, re.compile(pattern))
+    (telltale, lazy_pattern(pattern))
     for telltale, pattern in (
         (
             "PRIVATE KEY",
@@ -100,14 +101,14 @@ _TELLTALES = (
     "auth",
 )
 # A placeholder (`?`, `%s`, `{0}`, `$1`, `:name`, `@name`) is no secret.
-_BARE_VALUE = re.compile(
+_BARE_VALUE = lazy_pattern(
     rf"""((?:{SECRET_WORD}|[_.]pass|[?&]p(?:w|ass)|sess(?:ion)?_?id|[?&]auth|[?&](?:key|sig|signature))(?:=|\s=\s(?=[^\s;]+(?:;|$))))"""
     r"""(?![?'"]|%[s(dv]|\{\w*\}|\$[\d{(]|[$:@][a-zA-Z_]+\b(?![^\s;&,)]))"""
     r"""(?:[^;&'"\n=]+(?=;)|[^\s;&'"]+)"""
     rf"""|((?:^|\n)[ \t]*[\w.-]{{0,40}}{SECRET_WORD}:[ \t]+)(?:\w+[ ])?[^\s'"]+(?=\n|$)"""
     rf"""|(--{SECRET_WORD}[ ])[^\s'"-]\S*"""
 )
-_QUOTED_VALUE = re.compile(
+_QUOTED_VALUE = lazy_pattern(
     rf"""((?:(?:{SECRET_WORD}|\bpass|\bpw)["']?(?:\s*:\s*[\w\[\]| ]{{1,30}}?)?\s*[=:]?"""
     r"""|identified by)"""
     r"""\s*(["'`]))(?<!\w["'`])(?![\s,)])(?:(?!\2).)+(?=\2)"""
@@ -116,9 +117,9 @@ _QUOTED_VALUE = re.compile(
 _NAMING = re.compile(
     rf"{SECRET_WORD}|pass|pw|(?:key|sig|signature|auth|sess\w*id)\s?=|identified by"
 ).search
-_DEFAULT = re.compile(r"(\$\{([\w.-]+):[-=]?)([^${}]+)(?=\})")
-_INSERTED = re.compile(rf"\s*insert\s[^(]*\([^)]*{SECRET_WORD}", re.I)
-_SQL_TEXT = re.compile(r"'(?:[^']|'')+'")
+_DEFAULT = lazy_pattern(r"(\$\{([\w.-]+):[-=]?)([^${}]+)(?=\})")
+_INSERTED = lazy_pattern(rf"\s*insert\s[^(]*\([^)]*{SECRET_WORD}", re.I)
+_SQL_TEXT = lazy_pattern(r"'(?:[^']|'')+'")
 _LONG_RUN = "x" * SHORTEST_RUN
 _ALL_TELLTALES = {
     word.lower()

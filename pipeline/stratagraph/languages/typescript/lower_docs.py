@@ -18,18 +18,19 @@ from stratagraph.languages.typescript.lower_types import (
 from stratagraph.languages.typescript.walker import TYPE_PREFIX, Walker
 from stratagraph.model import expressions as ex
 from stratagraph.model import facts as f
+from stratagraph.model.patterns import lazy_pattern
 
 MAX_GAP = 80  # between a comment and what it describes
 MAX_TYPE_TOKENS = 200
 _GAP = re.compile(rb"\s*(?:export\s+(?:default\s+)?)?")
-_MARGIN = re.compile(r"\n\s*\*?")
-_TAG = re.compile(
+_MARGIN = lazy_pattern(r"\n\s*\*?")
+_TAG = lazy_pattern(
     r"@(param|arg|returns?|type|typedef|prop|property|template|this|extends|augments|callback)"
     r"\b\s*(?:\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\})?\s*(\[?[\w$.]+(?:\s*,\s*\w+)*)?"
 )
-_IMPORT = re.compile(r"@import\s+([\w$\s,{}*]+?)\s*from\s*['\"]([^'\"]+)")
-_IMPORTED = re.compile(r"([{}])|([\w$*]+)(?:\s+as\s+([\w$]+))?")
-_TOKEN = re.compile(r"""[\w$]+(?:[~#][\w$]+)*|'[^']*'|"[^"]*"|=>|\.\.\.|\.?<|\S""")
+_IMPORT = lazy_pattern(r"@import\s+([\w$\s,{}*]+?)\s*from\s*['\"]([^'\"]+)")
+_IMPORTED = lazy_pattern(r"([{}])|([\w$*]+)(?:\s+as\s+([\w$]+))?")
+_TOKEN = lazy_pattern(r"""[\w$]+(?:[~#][\w$]+)*|'[^']*'|"[^"]*"|=>|\.\.\.|\.?<|\S""")
 _SYNONYMS = {"arg": "param", "return": "returns", "prop": "property", "augments": "extends"}
 _KEYWORDS = {"string", "number", "boolean", "void", "null", "undefined", "any", "unknown", "never"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">", ".<": ">"}
