@@ -58,6 +58,31 @@ def test_an_edit_evaluates_few_files(shop, monkeypatch, max_unsorted, files, par
     assert_exact(shop)
 
 
+def test_a_search_for_callers_outlasts_edits_around_a_namesakes_call(tmp_path):
+    client = """import requests
+class Client:
+    def __init__(self, base):
+        self.base = base
+    def load(self):
+        requests.get(self.base + "/items")
+"""
+
+    def evaluated_after(module, statement):
+        main = (
+            f'from {module} import Client\ndef main():\n    {statement}\n    Client("http://b")\n'
+        )
+        write_files(tmp_path, {"main.py": main})
+        return indexer(tmp_path).scan().evaluated
+
+    write_files(tmp_path, {"client.py": client, "shelf.py": "class Client:\n    pass\n"})
+    evaluated_after("shelf", "pass")
+    assert evaluated_after("shelf", "print()") == 1
+    for module, is_sent in (("client", True), ("shelf", False)):
+        assert evaluated_after(module, "print()") == 2
+        assert holds(tmp_path, "ExternalService:GET http://b/items") == is_sent
+        assert_exact(tmp_path)
+
+
 def test_a_new_method_is_a_candidate_without_evaluating_its_callers(shop):
     indexer(shop).scan()
     write_files(shop, {"shop/card.py": "class Card:\n    def pay(self):\n        pass\n"})

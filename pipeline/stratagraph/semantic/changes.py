@@ -69,6 +69,8 @@ class _Outline:
             self.roots.setdefault(keys.CHILDREN + outer, []).append(~index)
         for name, expressions in facts.bindings.items():
             self.roots.setdefault(name, []).extend(expressions)
+        for name, expressions in facts.uses.items():
+            self.roots[keys.USES + name] = expressions
 
     def value(self, name: str) -> Any:
         """All that a reader could reach from a key. Lines are no part of it."""

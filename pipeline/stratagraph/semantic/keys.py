@@ -11,6 +11,7 @@ ANYTHING = 1  # changed by every edit
 # In place of a name inside a file:
 DATA = "\0data"  # its plain data
 WHOLE = "\0whole"  # anything in it, lines included
+USES = "\0uses of "  # followed by the name that calls and assignments are written with
 CHILDREN = "\0children of "  # followed by a definition's name, or by nothing for the top level
 
 

@@ -114,6 +114,11 @@ class Unit:
         self._read(name)
         return self.facts.bindings.get(name) or []
 
+    def uses_of(self, name: str) -> list[int]:
+        """Its calls and assignments of that name. Only what they are made of counts as read."""
+        self._read(keys.USES + name)
+        return self.facts.uses.get(name) or []
+
     def data(self) -> dict[str, Any]:
         self._memory.reads.update(self._data_reads)
         return self.facts.data

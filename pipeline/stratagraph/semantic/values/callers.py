@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -117,15 +117,23 @@ class ReverseLookups:
             projects = layout.dependents(viewer.project, family)
         if reach == "related":
             projects |= layout.visible(viewer.project, family)
-        uses = self._uses_among(family, name, projects)
+        uses = self._uses_with_their_files(family, name, projects)
         self.memory.spend(1 + (len(uses.calls) + len(uses.writes)) // FOUND_PER_STEP)
         return uses
 
     @remembered()
+    def _uses_with_their_files(self, family: str, name: str, projects: frozenset[str]) -> _Uses:
+        uses = self._uses_among(family, name, projects)
+        _read_files_of([*uses.calls, *uses.writes])
+        self.memory.coarsen()
+        return uses
+
+    @remembered()
     def _uses_among(self, family: str, name: str, projects: frozenset[str]) -> _Uses:
+        """Enough to resolve each. Those that are handed on need `_read_files_of`."""
         uses = _Uses([], [])
         for unit in self.world.mentioning(family, name, projects):
-            for index in self.uses_in(unit).get(name, ()):
+            for index in unit.uses_of(name):
                 is_write = type(unit.expressions[index]) is ex.Assign
                 (uses.writes if is_write else uses.calls).append(self.term(unit, index))
         self.memory.coarsen()
@@ -175,6 +183,7 @@ class ReverseLookups:
         calls = dict(by_target.get(target, {}))
         for declared in self.world.resolver(family).satisfied_by(target, by_target):
             calls |= by_target[declared]
+        _read_files_of(calls.values())
         return [calls[position] for position in sorted(calls)]
 
     def _dependents(self, symbol: Symbol) -> tuple[str, frozenset[str]]:
@@ -263,12 +272,23 @@ class ReverseLookups:
     def _writes(self, member: Symbol, subclass: Symbol | None) -> Iterator[Term]:
         family, projects = self._dependents(member)
         for write in self._writes_by_member(family, member.name, projects).get(member, ()):
+            _read_files_of([write])
             is_own = not (subclass and is_in_sibling(write, subclass, member))
             if is_own and not self.is_test_beside(write, member):
                 yield write.inner
         if member.outer is not None and member.outer.kind == f.TYPE:
             calls = (c for c in self.callers(member.outer) if not self.is_test_beside(c, member))
             yield from (call.argument(None, member.name) for call in calls)
+
+
+def _read_files_of(uses: Iterable[Term]) -> None:
+    """A rule may look at anything around a use that it is given.
+
+    A file whose uses turn out to mean a namesake is not read whole, so most edits there leave the
+    searcher alone.
+    """
+    for unit in {use.unit for use in uses}:
+        unit.whole()
 
 
 def _definitions_meant(callee: Term) -> set[int]:
