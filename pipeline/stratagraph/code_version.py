@@ -62,7 +62,6 @@ def _deriving_distributions() -> list[str]:
     return sorted({*parsers, *rule_plugins()})
 
 
-@cache
 def rule_plugins() -> list[str]:
     """The distributions on `sys.path` that have an entry point for rules."""
     found = []
@@ -73,7 +72,6 @@ def rule_plugins() -> list[str]:
     return found
 
 
-@cache
 def _distributions() -> list[tuple[str, str]]:
     """Each folder of metadata, after the folder that it is in."""
     found = []
