@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 import sys
 import tomllib
-from collections import defaultdict
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from itertools import accumulate, takewhile
@@ -27,7 +26,7 @@ _SHARED_GROUP = 2  # parts, as in `org.apache`
 _REMEMBERED_NAMES = 16_384  # the projects of a repository ask about the same ones
 
 _Words = tuple[str, ...]
-_Worded = tuple[_Words, set[str], int]  # a package's group, its own words and its id
+_Worded = tuple[_Words, frozenset[str], int]  # a package's group, its own words and its id
 
 
 class Conventions(Struct, dict=True):
@@ -63,16 +62,17 @@ class PackageNames(dict[str, tuple[int, ...]]):
 
     def __init__(self, suppliers: list[Project]) -> None:
         self._by_module: dict[str, int] = {}
-        self._by_words: dict[_Words, list[_Worded]] = defaultdict(list)  # by the start of the group
         self._is_exact = conventions_of(suppliers[0].ecosystem).naming == "exact"
         ranked: list[tuple[int, str, int]] = []
+        by_words: dict[_Words, dict[_Worded, None]] = {}  # by the start of the group
         for project in suppliers:
             goes_by_words = conventions_of(project.ecosystem).naming == "words"
             for name in sorted(project.packages):
                 ranked += _ranked_modules(project.ecosystem, name, self._is_exact)
                 if goes_by_words:
                     entry = _worded(project.ecosystem, name)
-                    self._by_words[entry[0][:_SHARED_GROUP]].append(entry)
+                    by_words.setdefault(entry[0][:_SHARED_GROUP], {})[entry] = None
+        self._by_words = {start: tuple(entries) for start, entries in by_words.items()}
         for _, module, package in sorted(ranked):
             self._by_module.setdefault(module, package)
 
@@ -89,20 +89,22 @@ class PackageNames(dict[str, tuple[int, ...]]):
     def _by_shared_words(self, name: str) -> tuple[int, ...]:
         if not self._by_words:
             return ()
-        words = _words(name)
-        scores: dict[int, tuple[int, int]] = {}
-        for start in (words[:1], words[:_SHARED_GROUP]):
-            for group, own, package in self._by_words.get(start, ()):
-                if words[: len(group)] == group:
-                    scores[package] = (len(group), len(own.intersection(words[len(group) :])))
-                elif not own.isdisjoint(words):
-                    shared = sum(takewhile(bool, map(str.__eq__, group, words)))
-                    if named := len(own.intersection(words[shared:])):
-                        scores[package] = (shared, named)
-        if len(scores) < 2:
-            return tuple(scores)
-        best = max(scores.values())
-        return tuple([package for package, score in scores.items() if score == best])
+        words, by_words = _words(name), self._by_words
+        near = by_words.get(words[:1], ()) + by_words.get(words[:_SHARED_GROUP], ())
+        return _sharing_most(words, near) if near else ()
+
+
+@lru_cache(maxsize=_REMEMBERED_NAMES)
+def _sharing_most(words: _Words, packages: tuple[_Worded, ...]) -> tuple[int, ...]:
+    scores: dict[int, tuple[int, int]] = {}
+    for group, own, package in packages:
+        if words[: len(group)] == group or not own.isdisjoint(words):
+            shared = sum(takewhile(bool, map(str.__eq__, group, words)))
+            named = len(own.intersection(words[shared:]))
+            if shared == len(group) or named:
+                scores[package] = (shared, named)
+    best = max(scores.values(), default=None)
+    return tuple([package for package, score in scores.items() if score == best])
 
 
 @lru_cache(maxsize=_REMEMBERED_NAMES)
@@ -115,7 +117,7 @@ def _ranked_modules(ecosystem: str, name: str, is_exact: bool) -> list[tuple[int
 @lru_cache(maxsize=_REMEMBERED_NAMES)
 def _worded(ecosystem: str, name: str) -> _Worded:
     group, *own = re.split("[:/]", name.lower())
-    return _words(group), set(_words(" ".join(own))), package_id(ecosystem, name)
+    return _words(group), frozenset(_words(" ".join(own))), package_id(ecosystem, name)
 
 
 def _folded(module: str) -> str:
