@@ -5,6 +5,7 @@ Requests that must get one answer are one question, so that the work follows wha
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -125,9 +126,10 @@ class Questions:
             question.reads.update(reads)
             count = len(visits.stop)
             positions = [earlier_trips + each for each in visits.trip]  # as in `Plan.trips`
-            added = ([question.number] * count, [tier] * count, positions, *visits[1:])
+            added: list[Sequence[int]] = [[question.number] * count, [tier] * count, positions]
+            added += visits[1:]
             for column, values in zip(self._visits.values(), added, strict=True):
-                column += values
+                column.extend(values)
             earlier_trips += len(trips)
 
     def _lay_out(self, trips: tuple[Trip, ...], audience: _Audience) -> tuple[_Visits, set[str]]:
