@@ -297,3 +297,13 @@ def test_a_new_work_tree_starts_from_its_siblings_text(shop, indexed, monkeypatc
     assert b"wombat" not in stored(feature, "text")
     assert not (feature.folder / "text.db").stat().st_mode & 0o077
     assert labels(shop.search("wombat")) == ["only_here"]
+
+
+@pytest.mark.parametrize("word", ["ocelot", "marmot", "gecko"])
+def test_literals_that_nothing_evaluates_are_searched(indexed, word):
+    files = {
+        "errors.py": 'def fail():\n    raise Error("the first half, " "and an ocelot")\n',
+        "row.go": 'package row\nimport "example.com/marmot"\n'
+        'type Row struct {\n\tName string `db:"gecko"`\n}\n',
+    }
+    assert len(indexed(files).search(word)) == 1

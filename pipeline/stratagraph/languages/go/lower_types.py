@@ -104,11 +104,11 @@ def on_raw_string_literal(walker: GoWalker, node: Node) -> int:
 
 
 def string_at(walker: GoWalker, node: Node | None) -> str | None:
-    """The text of a string literal, with no expression made for it."""
+    """The text of a string literal."""
     if node is None or not node.type.endswith("string_literal"):
         return None
-    text = walker.text(node)[1:-1]
-    return text if node.kind_id == KINDS.raw_string_literal else _ESCAPES.decode(text)
+    expression = walker.expressions[walker.lower(node)]
+    return expression.text if type(expression) is ex.String else None
 
 
 # Type literals

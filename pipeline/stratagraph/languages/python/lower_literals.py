@@ -24,23 +24,17 @@ def on_string(walker: PythonWalker, node: Node) -> int:
     # One that was first only compared with has been forgotten since.
     if index is not None and type(walker.expressions[index]) is ex.String:
         return index
-    prefix, text = _prefix_and_text(raw.decode())
-    if text is None:
-        return _interpolated(walker, node, is_raw="r" in prefix)
-    index = walker.constants[raw] = walker.string(text)
-    return index
-
-
-def _prefix_and_text(literal: str) -> tuple[str, str | None]:
-    """An f-string or a t-string has no text of its own."""
-    prefix = ""
-    if literal[:1] not in _QUOTES:
-        quoted = literal.lstrip("bBfFrRtTuU")
-        prefix, literal = literal[: len(literal) - len(quoted)].lower(), quoted
+    text = raw.decode()
+    if text[:1] in _QUOTES:
+        prefix = ""
+    else:
+        quoted = text.lstrip("bBfFrRtTuU")
+        prefix, text = text[: len(text) - len(quoted)].lower(), quoted
         if "f" in prefix or "t" in prefix:
-            return prefix, None
-    text = literal[3:-3] if literal[:3] in ('"""', "'''") else literal[1:-1]
-    return prefix, text if "r" in prefix else _ESCAPES.decode(text)
+            return _interpolated(walker, node, is_raw="r" in prefix)
+    text = text[3:-3] if text[:3] in ('"""', "'''") else text[1:-1]
+    index = walker.constants[raw] = walker.string(text if "r" in prefix else _ESCAPES.decode(text))
+    return index
 
 
 def _interpolated(walker: PythonWalker, node: Node, is_raw: bool) -> int:
@@ -55,12 +49,8 @@ def _interpolated(walker: PythonWalker, node: Node, is_raw: bool) -> int:
 
 
 def on_concatenated_string(walker: PythonWalker, node: Node) -> int:
-    children = parts(node)
-    texts = [_prefix_and_text(walker.text(child))[1] for child in children]
-    if None not in texts:  # the pieces need no expressions, which would be masked and stored
-        return walker.string("".join(filter(None, texts)))
     pieces: list[int] = []
-    for child in children:
+    for child in parts(node):
         index = walker.lower(child)
         expression = walker.expressions[index]
         pieces += expression.parts if type(expression) is ex.Concat else (index,)
