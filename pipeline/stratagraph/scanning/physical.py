@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from stratagraph.execution.jobs import Job, batched
 from stratagraph.model.languages import language_of
-from stratagraph.physical.source import Content, Source, Survey
+from stratagraph.physical.source import Content, Survey
+from stratagraph.scanning.held_source import HeldSource
 from stratagraph.scanning.tools import Tools
 from stratagraph.store.records import FileRecord
 
@@ -20,7 +20,7 @@ class FileChanges(NamedTuple):
     changed: set[str]  # paths that are new, or whose content is
     added: set[str]
     removed: dict[str, FileRecord]
-    data: dict[str, bytes]  # of as many source files as fit, for layer 3 to take out
+    held: HeldSource
 
     def with_changed(self, paths: set[str]) -> FileChanges:
         return self._replace(changed=self.changed | paths)
@@ -36,13 +36,15 @@ def measure_files(tools: Tools, survey: Survey) -> FileChanges:
 
     batches = batched(survey.touched, lambda _: 1, FILES_PER_TASK)
     is_large = len(survey.touched) > FILES_WORTH_PROCESSES
-    held = _HeldData(tools.source, 0 if is_large else tools.budget.held_bytes)
-    tools.engine.run(Job("physical", _measure, held, batches, collect, is_large, needs_source=True))
+    held = HeldSource(tools.source, 0 if is_large else tools.budget.held_bytes)
+    tools.engine.run(
+        Job("physical", HeldSource.measure, held, batches, collect, is_large, needs_source=True)
+    )
     removed = {path: tools.files.pop(path) for path in survey.removed if path in tools.files}
     added = {content.path for content in contents if content.path not in tools.files}
     changed = record_contents(tools, _in_order_of_parsing(contents))
     tools.writer.set_meta(files=len(tools.files))
-    return FileChanges(changed, added, removed, held.data)
+    return FileChanges(changed, added, removed, held)
 
 
 def record_contents(tools: Tools, contents: list[Content]) -> set[str]:
@@ -73,20 +75,3 @@ def _in_order_of_parsing(contents: list[Content]) -> list[Content]:
         else:
             others.append(content)
     return [*chain.from_iterable(copies.values()), *others]
-
-
-class _HeldData:
-    """Keeps source files as they are hashed, so that they need not be read again to be parsed."""
-
-    def __init__(self, source: Source, room: int) -> None:
-        self.source, self.room = source, room
-        self.data: dict[str, bytes] = {}
-
-    def keep(self, path: str, data: bytes) -> None:
-        if len(data) <= self.room and language_of(path):
-            self.data[path] = data
-            self.room -= len(data)
-
-
-def _measure(held: _HeldData, paths: Sequence[str]) -> list[Content]:
-    return held.source.measure(paths, held.keep if held.room else None)

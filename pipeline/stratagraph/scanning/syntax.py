@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 from stratagraph.code_version import code_version
 from stratagraph.execution.budget import TREE_BYTES_PER_BYTE
 from stratagraph.execution.jobs import Job, batched
-from stratagraph.model.languages import language_of
+from stratagraph.model.languages import DOCUMENTS, Language, language_of
 from stratagraph.model.partitions import columns_of
 from stratagraph.model.rows import scope_id
 from stratagraph.physical.content import without_content
 from stratagraph.physical.source import MAX_PARSED_BYTES
 from stratagraph.projects.layout import Layout
+from stratagraph.scanning.held_source import HeldSource
 from stratagraph.scanning.partition_changes import PartitionChanges
 from stratagraph.scanning.physical import FileChanges, record_contents
 from stratagraph.scanning.projects import Projects
 from stratagraph.scanning.tools import Tools
 from stratagraph.semantic.catalog import published_by
+from stratagraph.semantic.world import library_facts
 from stratagraph.store import records
 from stratagraph.store.facts import FactCache
 from stratagraph.store.reads import forget_reads
 from stratagraph.store.records import FileRecord
 from stratagraph.syntax.listing import Listing
+from stratagraph.syntax.literals import literal_query
 from stratagraph.syntax.symbols import Placement
 from stratagraph.syntax.tasks import (
     Parse,
     Parsed,
-    load_parsers,
     parse_batch,
     read_data,
     unparsed_file,
@@ -59,12 +63,11 @@ def parse_files(tools: Tools, files: FileChanges, projects: Projects) -> Syntax:
         else:
             in_use = partial(records.uses_facts, tools.writer.connection)
             cache.trim(len(tools.catalog.listings), in_use)
-        parsing = _Parsing(tools, projects.layout, cache, files.data)
+        parsing = _Parsing(tools, projects.layout, cache, files.held)
         known = [tools.files[path] for path in replaced - files.added]
         parsing.rows.take_rows("symbols", {f.number for f in (*known, *files.removed.values())})
         parsing.drop(files.removed.values())
         saved_again = _parse_until_still(tools, parsing, sorted(replaced))
-        files.data.clear()
         cache.release(old.facts_key for old in parsing.old_listings.values() if old)
         cache.commit()
     return Syntax(parsing.old_listings, parsing.dropped, parsing.parsed, parsing.rows, saved_again)
@@ -88,10 +91,8 @@ def _parse_until_still(tools: Tools, parsing: _Parsing, paths: list[str]) -> set
 class _Parsing:
     """Parses files, and puts their symbols in place of the old ones in the index."""
 
-    def __init__(
-        self, tools: Tools, layout: Layout, cache: FactCache, data: dict[str, bytes]
-    ) -> None:
-        self._tools, self._layout, self._cache, self._data = tools, layout, cache, data
+    def __init__(self, tools: Tools, layout: Layout, cache: FactCache, held: HeldSource) -> None:
+        self._tools, self._layout, self._cache, self._held = tools, layout, cache, held
         self.rows = PartitionChanges(tools.segments, tools.writer.is_new)
         self.old_listings: dict[str, Listing | None] = {}
         self.dropped: set[int] = set()
@@ -101,16 +102,13 @@ class _Parsing:
         """Returns the files that changed after they were hashed."""
         tools, cache, plan = self._tools, self._cache, self._plan(paths)
         changed_again: list[str] = []
-        source = None if tools.engine.is_remote else tools.source
+        read, is_remote = self._held.read, tools.engine.is_remote
         unparsed = {item.facts_key: item for item in plan if not cache.has(item.facts_key)}
 
         def supplied(item: Parse) -> Parse:
             if item.facts_key not in unparsed and (packed := cache.get(item.facts_key)):
                 return item._replace(packed=packed)
-            data = self._data.pop(item.content.path, None)
-            if data is None and source is None:
-                data = read_data(tools.source, item)
-            return item._replace(data=data)
+            return item._replace(data=read_data(read, item)) if is_remote else item
 
         def write(parsed: Parsed) -> None:
             self._write(parsed)
@@ -122,7 +120,7 @@ class _Parsing:
         job = Job(
             "syntax",
             parse_batch,
-            source,
+            None if is_remote else read,
             batches,
             write,
             is_large=sum(sizes) > BYTES_WORTH_PROCESSES,
@@ -130,10 +128,11 @@ class _Parsing:
             may_crash=bool(unparsed) and not tools.is_repeat,
             in_order=True,
             supply=lambda batch: list(map(supplied, batch)),
-            prepare=partial(load_parsers, {item.language.package for item in unparsed.values()}),
+            prepare=partial(_load_parsers, unparsed.values()),
             give_up=unparsed_file,
         )
         tools.engine.run(job)
+        self._held.release()
         return changed_again
 
     def drop(self, files: Iterable[FileRecord]) -> None:
@@ -193,6 +192,20 @@ class _Parsing:
         new = {key for key, _ in parsed.facts}
         self.parsed += sum(listing.facts_key in new for listing in listings)
         tools.reporter.advance(len(listings))
+
+
+def _load_parsers(items: Iterable[Parse]) -> None:
+    """Once, before the workers are forked. Lowering the stubs, which layer 4 needs anyway, also
+    compiles the patterns that every worker would.
+    """
+    sizes = Counter[Language]()
+    for item in items:
+        sizes[item.language._replace(stem="")] += item.content.size
+    for language, size in sizes.items():
+        import_module(f"{language.package}.lower")
+        library_facts(language, "builtins")
+        if size > BYTES_WORTH_PROCESSES and language.family != DOCUMENTS:
+            literal_query(language.grammar)
 
 
 def _refusal(file: FileRecord) -> str | None:

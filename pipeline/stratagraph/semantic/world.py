@@ -151,10 +151,8 @@ class World:
         key = (language.package, name)
         if key not in self._libraries:
             unit = None
-            if name in _stub_names(language.package):
-                first = next(e for e in languages_of(language.family) if e.package == key[0])
-                packed = _lower_stub(first, name)
-                unit = self._decoded(packed, name, LIBRARY, first, None)
+            if packed := library_facts(language, name):
+                unit = self._decoded(packed, name, LIBRARY, _stub_language(language), None)
             self._libraries[key] = unit
         return self._libraries[key]
 
@@ -200,6 +198,18 @@ class World:
             project = self.layout.project_of(path, family)
             manifest = self._manifests[path] = project.manifest if project else ""
         return manifest
+
+
+def library_facts(language: Language, name: str) -> bytes | None:
+    """Those of a stub, packed. A process lowers each once."""
+    if name in _stub_names(language.package):
+        return _lower_stub(_stub_language(language), name)
+    return None
+
+
+def _stub_language(language: Language) -> Language:
+    """The first of its folder."""
+    return next(each for each in languages_of(language.family) if each.package == language.package)
 
 
 def _library_folder(package: str) -> Path:

@@ -41,9 +41,10 @@ class FactCache:
             index / FACTS_FILE, isolation_level=None, check_same_thread=False
         )
         self._getting = threading.Lock()
+        self._is_first_scan = False  # it needs no queue: if it fails, the next starts over too
         run = self._run = self._connection.execute
         try:
-            for pragma in ("page_size = 1024", "journal_mode = TRUNCATE", "synchronous = NORMAL"):
+            for pragma in ("page_size = 2048", "journal_mode = TRUNCATE", "synchronous = NORMAL"):
                 run(f"PRAGMA {pragma}")
             run("PRAGMA trusted_schema = OFF")
             run("BEGIN")
@@ -68,7 +69,8 @@ class FactCache:
     def put(self, entries: Collection[tuple[str, bytes]]) -> None:
         """The facts come compressed."""
         self._store(entries)
-        self._enqueue([(key, len(stored)) for key, stored in entries])
+        if not self._is_first_scan:
+            self._enqueue([(key, len(stored)) for key, stored in entries])
 
     def compress_all(self) -> None:
         """For the cache of an index of format 1."""
@@ -85,7 +87,9 @@ class FactCache:
         """For a graph that is built anew: no file uses anything, and other versions never will."""
         self._run("DELETE FROM facts WHERE key NOT GLOB ?", (f"* {version}",))
         self._run("DELETE FROM queue")
-        self.release([key for (key,) in self._run("SELECT key FROM facts")])
+        kept = [key for (key,) in self._run("SELECT key FROM facts")]
+        self.release(kept)
+        self._is_first_scan = not kept
 
     def trim(self, files: int, is_used: Callable[[str], bool]) -> None:
         """`is_used` must speak of the committed generation."""

@@ -101,7 +101,7 @@ def without_literals(source: bytes, root: Node, grammar_name: str, start: int, e
 
 def pieces_of(source: bytes, root: Node, grammar_name: str, start: int, end: int) -> list[Piece]:
     """Together they are the source from `start` to `end`."""
-    cursor = QueryCursor(_query(grammar_name))
+    cursor = QueryCursor(literal_query(grammar_name))
     cursor.set_byte_range(start, end)
     captured = cursor.captures(root)
     kinds = {node.byte_range: kind for kind in _KINDS for node in captured.get(kind, ())}
@@ -144,7 +144,7 @@ def _unclosed_literals(source: bytes, error: Node) -> Iterator[_Span]:
 
 
 @cache
-def _query(grammar_name: str) -> Query:
+def literal_query(grammar_name: str) -> Query:
     languages = (each for family in code_families() for each in languages_of(family))
     package = next(each.package for each in languages if each.grammar == grammar_name)
     patterns = ["(ERROR) @error"]

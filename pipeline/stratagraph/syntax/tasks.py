@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,12 +15,14 @@ from stratagraph.model.gaps import Gap
 from stratagraph.model.languages import Language
 from stratagraph.model.partitions import table_of
 from stratagraph.physical.nodes import file_node
-from stratagraph.physical.source import Content, Source
+from stratagraph.physical.source import Content
 from stratagraph.syntax.extraction import extract
 from stratagraph.syntax.listing import Listing, list_file
 from stratagraph.syntax.symbols import Placement, add_symbol_rows
 
 _DECODER = msgspec.msgpack.Decoder(Facts[Definition])
+
+Read = Callable[[str], bytes]
 
 
 class Parse(NamedTuple):
@@ -32,7 +33,7 @@ class Parse(NamedTuple):
     language: Language
     files: list[Placement]
     packed: bytes | None = None  # its compressed facts, if they were cached
-    data: bytes | None = None  # its bytes, if the scanner has them or the worker cannot read them
+    data: bytes | None = None  # its bytes, for a worker that cannot read the source
 
 
 class Parsed(NamedTuple):
@@ -45,7 +46,7 @@ class Parsed(NamedTuple):
     changed_again: list[str]  # files that no longer have the content that was measured
 
 
-def parse_batch(source: Source | None, batch: Sequence[Parse]) -> Parsed:
+def parse_batch(read: Read | None, batch: Sequence[Parse]) -> Parsed:
     nodes: list[Any] = []
     symbols: list[Any] = []
     parsed = Parsed(None, None, [], [], {}, {}, [])
@@ -53,7 +54,7 @@ def parse_batch(source: Source | None, batch: Sequence[Parse]) -> Parsed:
         if item.packed is not None:
             facts = _DECODER.decode(decompressed(item.packed))
         else:
-            data = _checked_data(source, item)
+            data = _checked_data(read, item)
             if data is None:
                 parsed.changed_again.extend(file.path for file in item.files)
                 continue
@@ -85,19 +86,14 @@ def _packed(facts: Facts[Definition]) -> bytes:
     return compressed(msgspec.msgpack.encode(facts))
 
 
-def load_parsers(packages: Iterable[str]) -> None:
-    for package in packages:
-        import_module(f"{package}.lower")
-
-
-def read_data(source: Source, item: Parse) -> bytes | None:
+def read_data(read: Read, item: Parse) -> bytes | None:
     try:
-        return source.read(item.content.path)
+        return read(item.content.path)
     except OSError:
         return None
 
 
-def _checked_data(source: Source | None, item: Parse) -> bytes | None:
+def _checked_data(read: Read | None, item: Parse) -> bytes | None:
     """None if the file has changed since it was hashed: its facts must not get that hash."""
-    data = read_data(source, item) if source and item.data is None else item.data
+    data = read_data(read, item) if read else item.data
     return data if data is not None and sha256(data).hexdigest() == item.content.sha256 else None
