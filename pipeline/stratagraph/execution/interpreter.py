@@ -71,7 +71,8 @@ def preallocate_frames(function: Function) -> Function:
 def collector_paused() -> Iterator[None]:
     """Scans and wide queries make millions of objects and few cycles: collecting finds little."""
     collecting = gc.isenabled()
-    gc.disable()
+    if collecting:  # or it could undo another thread's `enable`, for good
+        gc.disable()
     try:
         yield
     finally:
