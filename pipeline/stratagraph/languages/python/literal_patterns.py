@@ -5,7 +5,6 @@ PATTERNS = (
     "(block . (string) @comment)",
     "(module . (string) @comment)",
     "(module . (comment)+ . (string) @comment)",
-    "(expression_statement . (string) @comment .)",
     "(string) @text",
     "(interpolation) @code",
     "(type (string) @type)",
