@@ -78,6 +78,17 @@ def test_a_file_past_its_budget_is_listed_and_costs_no_other_its_edges(tmp_path,
     assert skipped["path"] == "costly.py" and "100 steps" in skipped["reason"]
 
 
+@pytest.mark.parametrize(("length", "is_listed"), [(10, False), (20_000, True)])
+def test_joining_long_strings_counts_to_the_budget(tmp_path, monkeypatch, length, is_listed):
+    monkeypatch.setattr(memory, "MOST_STEPS", 2000)
+    choices = " + ".join(f'("a" if wanted({n}) else "b")' for n in range(7))
+    source = f'import requests\nrequests.get("/{"x" * length}" + {choices})\n'
+    write_files(tmp_path, {"a.py": source})
+    scan(tmp_path)
+    skipped = stratagraph.open(root=tmp_path).status()["skipped"]
+    assert any("2,000 steps" in each["reason"] for each in skipped) == is_listed
+
+
 @pytest.mark.parametrize(
     "ask",
     [

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 MAX_STRINGS = 256
 MAX_LENGTH = 250_000
+CHARACTERS_PER_STEP = 512  # joined strings are kept while their file is evaluated
 _NUMBER = lazy_pattern(rf"[\d{HOLE}{OPEN}]+")
 _HOLES = lazy_pattern(f"{HOLE}{{2,}}")
 
@@ -95,6 +96,7 @@ def _strings(term: Term, open_in: _Open) -> Iterable[str]:
     if op is ex.Concat or ex.is_binary(expression, "+"):
         parts = term.operands
         strings = concatenated([part.texts() for part in parts])
+        term.tracer.memory.spend(sum(map(len, strings)) // CHARACTERS_PER_STEP)
         is_sum = op is ex.Binary and any(part.op is ex.Literal for part in parts)
         return [HOLE if is_sum and _NUMBER.fullmatch(text) else text for text in strings]
     sources = overridden_for(term) or term.tracer.step(term)
