@@ -17,6 +17,7 @@ from stratagraph.syntax.listing import Listing
 # Neighbours by path, which a file that needs one tends to need too. A request costs the scanner
 # far more than a file does.
 FILES_PER_PARCEL = 256
+MOST_FILES_ASKED = 4 * FILES_PER_PARCEL
 HELD_BYTES = 64 * 1024 * 1024
 
 Parcel = dict[str, bytes]  # compressed facts, by key
@@ -46,8 +47,9 @@ class Depot:
         own = [] if self._is_large else [self._listings[path].facts_key for path in paths]
         return paths, self._pack(own)
 
-    def answer(self, key: str) -> Parcel:
-        return self._pack(self._neighbours.get(key, [key]))
+    def answer(self, keys: list[str]) -> Parcel:
+        """Files that are wanted together tend to lie far apart, so they come without neighbours."""
+        return self._pack(self._neighbours.get(keys[0], keys) if len(keys) == 1 else keys)
 
     def _pack(self, keys: list[str]) -> Parcel:
         with self._lock:
@@ -63,8 +65,13 @@ class Received:
 
     def __call__(self, key: str) -> bytes:
         if key not in self._held:
-            self.add(ask(key))
+            self.add(ask([key]))
         return decompressed(self._held[key])
+
+    def fetch(self, keys: list[str]) -> None:
+        missing = [key for key in keys if key not in self._held]
+        for start in range(0, len(missing), MOST_FILES_ASKED):
+            self.add(ask(missing[start : start + MOST_FILES_ASKED]))
 
     def add(self, parcel: Parcel) -> None:
         if self._bytes > HELD_BYTES:

@@ -10,14 +10,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from stratagraph.model.rows import PROPS_PIECES, NodeRow
-
 _ID, _INT, _TEXT, _FLAG = pa.int64(), pa.int32(), pa.string(), pa.bool_()
-_NODE_TYPES = {"id": _ID, "line": _INT, "end_line": _INT}
-_NODE_COLUMNS = (*NodeRow._fields[:-1], *PROPS_PIECES)
 
 SCHEMAS = {
-    "nodes": pa.schema({name: _NODE_TYPES.get(name, _TEXT) for name in _NODE_COLUMNS}),
+    # Without what the key spells: it starts with the path, or has the qualified name after the
+    # path and `::`, if their length is not 0. `template` is a position in a list that comes along.
+    "nodes": pa.schema(
+        {"id": _ID, "key": _TEXT, "kind": _TEXT, "name": _TEXT}
+        | {"path_length": _INT, "path": _TEXT, "name_length": _INT, "qualified_name": _TEXT}
+        | {"line": _INT, "end_line": _INT, "language": _TEXT, "project": _TEXT}
+        | {"template": _INT, "signature": _TEXT, "tail": _TEXT}
+    ),
     # A source file and its symbols. `scope` numbers the file's family and project. `least` and
     # `most` are how many arguments a method takes, and are null for what is no method.
     "symbols": pa.schema(

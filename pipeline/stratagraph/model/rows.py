@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 _encode = msgspec.json.Encoder().encode
-# Laid end to end, these are a node's props. Many symbols have the same head and middle.
-PROPS_PIECES = ("head", "signature", "middle", "tail")
+
+# The head and the middle of props, which many symbols share. A node's props are the head, its
+# signature, the middle and its tail, laid end to end.
+Template = tuple[str, str]
+NO_TEMPLATE: Template = ("", "")
 
 
 class NodeRow(NamedTuple):
@@ -48,6 +51,11 @@ def scope_id(family: str, manifest: str) -> int:
 def global_node(kind: str, identity: str, name: str, **columns: Any) -> NodeRow:
     key = f"{kind}:{identity}"
     return NodeRow(global_id(key), key, kind, name, **columns)
+
+
+def is_spelled_by(key: str, name: str, start: int = 0) -> bool:
+    """Whether SQLite can cut a qualified name out of its key. Its `substr` stops at a NUL."""
+    return key.startswith(name, start) and name != "" and "\0" not in key
 
 
 def to_json(props: Any) -> str:

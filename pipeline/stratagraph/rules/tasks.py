@@ -42,6 +42,7 @@ class Evaluation:
         rules: RuleChoice,
     ) -> None:
         self.catalog, self.layout, self.load, self.rules = catalog, layout, load, rules
+        self.announce: Callable[[list[str]], None] | None = None  # as for `World`
         self.packed_bytes = DEFAULT_PACKED_BYTES
         self._tracer: Tracer | None = None
 
@@ -79,7 +80,8 @@ class Evaluation:
             self._tracer.world.forget()
             gc.collect()
         if self._tracer is None:
-            self._tracer = Tracer(World(self.catalog, self.layout, self.load), self.book)
+            world = World(self.catalog, self.layout, self.load, self.announce)
+            self._tracer = Tracer(world, self.book)
         return self._tracer
 
 

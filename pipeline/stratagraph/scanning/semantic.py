@@ -107,7 +107,8 @@ def evaluate_files(tools: Tools, projects: Projects, syntax: Syntax) -> Semantic
 
 def _shipped(job: Job, evaluation: Evaluation) -> Job:
     depot = Depot(evaluation.catalog, evaluation.load, job.is_large)
-    evaluation.load = Received()
+    received = Received()
+    evaluation.load, evaluation.announce = received, received.fetch
     return job._replace(function=evaluate_shipped, supply=depot.supply, answer=depot.answer)
 
 

@@ -179,7 +179,8 @@ class _Parsing:
     def _write(self, parsed: Parsed) -> None:
         tools, listings = self._tools, parsed.listings
         self._cache.put(parsed.facts)
-        tools.graph.replace_file_nodes([each.number for each in listings], columns_of(parsed.nodes))
+        numbers = [each.number for each in listings]
+        tools.graph.replace_file_nodes(numbers, columns_of(parsed.nodes), parsed.templates)
         self.rows.put_rows("symbols", parsed.symbols)
         for listing in listings:
             self.old_listings.setdefault(listing.path, tools.catalog.listings.get(listing.path))

@@ -29,13 +29,20 @@ _Namespace = tuple[int, dict[str, list[str]]]  # its key, and who publishes each
 class World:
     """The layout needs no reads: when it changes, every file of that family is evaluated again."""
 
-    def __init__(self, catalog: Catalog, layout: Layout, load: Callable[[str], bytes]) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        layout: Layout,
+        load: Callable[[str], bytes],
+        announce: Callable[[list[str]], None] | None = None,
+    ) -> None:
+        """`announce` hears the keys of several files before they are loaded one by one."""
         self.layout = layout
         self.memory = Memory()
         self.loaded_bytes = 0
         self._next_base = 1
         self._catalog = catalog
-        self._load = load
+        self._load, self._announce = load, announce
         self._units: dict[str, Unit] = {}
         self._libraries: dict[tuple[str, str], Unit | None] = {}
         self._resolvers: dict[str, Resolver] = {}  # by package
@@ -99,7 +106,7 @@ class World:
 
     def publishers(self, family: str, namespace: str, name: str) -> list[Unit]:
         """Every file that publishes the name, in path order, whatever its project."""
-        return [*map(self._unit, self._publishing(family, namespace, name))]
+        return self._units_at(self._publishing(family, namespace, name))
 
     def viewer(self, unit: Unit) -> Unit:
         """One file that stands for its project, so that all of its files share their look-ups."""
@@ -121,7 +128,7 @@ class World:
         return found[0] + found[1]
 
     def visible_publishers(self, viewer: Unit, namespace: str, name: str) -> list[Unit]:
-        return [self._unit(path) for path in self.visible_paths(viewer, namespace, name)]
+        return self._units_at(self.visible_paths(viewer, namespace, name))
 
     def declared(self, viewer: Unit, namespace: str, name: str) -> list[Symbol]:
         """The definitions of that namespace and name that `viewer` can see."""
@@ -144,7 +151,7 @@ class World:
         """The files of those projects that call, construct or assign to that name."""
         self.memory.reads.add(keys.mention_key(family, name))
         paths = self._catalog.mentioning(family, name)
-        return [self._unit(path) for path in paths if self._manifest_of(path, family) in projects]
+        return self._units_at([p for p in paths if self._manifest_of(p, family) in projects])
 
     def library(self, language: Language, name: str) -> Unit | None:
         """The stub `library/<name>.stub` in the language's folder, if there is one."""
@@ -170,6 +177,12 @@ class World:
             )
             found = self._namespaces[family, namespace] = (key, names)
         return found
+
+    def _units_at(self, paths: Sequence[str]) -> list[Unit]:
+        if self._announce and len(paths) > 1:
+            listings = self._catalog.listings
+            self._announce([listings[path].facts_key for path in paths if path not in self._units])
+        return [*map(self._unit, paths)]
 
     def _unit(self, path: str) -> Unit:
         unit = self._units.get(path)

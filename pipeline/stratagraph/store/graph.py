@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
+from operator import itemgetter
 from typing import Any
 
 from stratagraph.model.ids import SLOT_BITS, SLOT_MASK, file_id, last_id
-from stratagraph.model.rows import PROPS_PIECES
+from stratagraph.model.rows import Template
 from stratagraph.store.packing import Columns, NodePacker, pack_edges, pack_links
 from stratagraph.store.writer import Writer
 
@@ -22,7 +23,14 @@ _IN_FILES = (
     "FROM json_each(?) f CROSS JOIN {} ON {} "
     f"BETWEEN f.value << {SLOT_BITS} AND (f.value << {SLOT_BITS}) + {SLOT_MASK}"
 )
-_FILES_NODES = f"SELECT nodes.* {_IN_FILES.format('nodes', 'nodes.id')}"
+_NODE = (
+    "n.id, n.key, kind, name, own_path, own_qualified_name, line, end_line, language, project,"
+    " template, signature, props_tail"
+)
+_FILES_NODES = f"SELECT {_NODE} {_IN_FILES.format('stored_nodes n', 'n.id')}"
+_KINDS_NODES = (
+    f"SELECT {_NODE} FROM stored_nodes n WHERE id < 0 AND kind IN (SELECT value FROM json_each(?))"
+)
 
 
 class Origin(IntEnum):
@@ -62,32 +70,31 @@ class GraphWriter:
         return {id for (id,) in self._run(query, _list(ids))}
 
     def insert_nodes(self, columns: Columns) -> None:
-        self._growth["nodes"] += self._load("stored_nodes VALUES", self._packer.pack(columns))
+        self._insert_packed_nodes(self._packer.pack(columns))
 
     def insert_edges(self, origin: int, columns: Columns) -> None:
         self._insert_packed_edges(origin, pack_edges(columns))
 
-    def replace_file_nodes(self, files: Collection[int], columns: Columns) -> None:
-        """All nodes of those files, in the columns of the partition: with props in pieces."""
+    def replace_file_nodes(
+        self, files: Collection[int], columns: Columns, templates: Sequence[Template]
+    ) -> None:
+        """All nodes of those files, from the partition `nodes`."""
+        packed = self._packer.pack_partition(columns, templates)
         if self._writer.is_new:
-            packed = self._packer.pack_pieces(columns)
-            self._growth["nodes"] += self._load("stored_nodes VALUES", packed)
+            self._insert_packed_nodes(packed)
         else:
-            props = map("".join, zip(*columns[-len(PROPS_PIECES) :], strict=True))
-            rows = zip(*columns[: -len(PROPS_PIECES)], props, strict=True)
-            self._merge_nodes(self._run(_FILES_NODES, _list(files)), rows)
+            self._merge_nodes(self._run(_FILES_NODES, _list(files)), zip(*packed, strict=True))
 
     def remove_symbols(self, files: Collection[int]) -> None:
-        self._merge_nodes(self._run(f"{_FILES_NODES} AND nodes.kind != 'File'", _list(files)), ())
+        self._merge_nodes(self._run(f"{_FILES_NODES} AND kind != 'File'", _list(files)), ())
 
     def update_nodes(self, rows: Collection[Row], removed: Iterable[int] = ()) -> None:
         ids = [] if self._writer.is_new else [*removed, *(row[0] for row in rows)]
-        query = "SELECT * FROM nodes WHERE id IN (SELECT value FROM json_each(?))"
-        self._merge_nodes(self._run(query, _list(ids)), rows)
+        query = f"SELECT {_NODE} FROM stored_nodes n WHERE id IN (SELECT value FROM json_each(?))"
+        self._merge_nodes(self._run(query, _list(ids)), self._packed_nodes(rows))
 
     def replace_kinds(self, kinds: Collection[str], rows: Iterable[Row]) -> None:
-        query = "SELECT * FROM nodes WHERE id < 0 AND kind IN (SELECT value FROM json_each(?))"
-        self._merge_nodes(self._run(query, _list(kinds)), rows)
+        self._merge_nodes(self._run(_KINDS_NODES, _list(kinds)), self._packed_nodes(rows))
 
     def replace_links(self, files: Collection[int], columns: Columns) -> None:
         """The edges that links out of those files stand for: src, link, dst and line."""
@@ -116,8 +123,7 @@ class GraphWriter:
 
     def move_nodes(self, kinds: Collection[str], path: str, lines: Mapping[int, int]) -> None:
         """Give new lines to the nodes that point into a file without being its symbols."""
-        query = "SELECT * FROM nodes WHERE id < 0 AND kind IN (SELECT value FROM json_each(?))"
-        nodes = self._run(f"{query} AND path = ?", (*_list(kinds), path)).fetchall()
+        nodes = self._run(f"{_KINDS_NODES} AND path = ?", (*_list(kinds), path)).fetchall()
         self._merge_nodes(nodes, [(*n[:6], lines.get(n[6], n[6]), *n[7:]) for n in nodes])
 
     def move_edges(self, origin: Origin, file: int, lines: Mapping[int, int]) -> None:
@@ -168,11 +174,18 @@ class GraphWriter:
         self._run("DELETE FROM changes WHERE generation <= ?", (logged_after,))
         writer.set_meta(generation=generation, logged_after=logged_after)
 
+    def _packed_nodes(self, rows: Iterable[Row]) -> Iterable[Row]:
+        return zip(*self._packer.pack(_columns(rows)), strict=True)
+
+    def _insert_packed_nodes(self, packed: Columns) -> None:
+        self._growth["nodes"] += self._load("stored_nodes VALUES", packed)
+
     def _merge_nodes(self, old: Iterable[Row], new: Iterable[Row]) -> None:
+        """Both come packed."""
         gone, come = _difference(old, new)
         self._writer.delete("stored_nodes", "id", [row[0] for row in gone])
         self._growth["nodes"] -= len(gone)
-        self.insert_nodes(_columns(sorted(come)))
+        self._insert_packed_nodes(_columns(sorted(come, key=itemgetter(0))))
         if not self._writer.is_new:
             keys = {row[1] for row in (*gone, *come)}
             self._changed_keys |= keys
@@ -225,6 +238,8 @@ class GraphWriter:
 
 def _difference(old: Iterable[Row], new: Iterable[Row]) -> tuple[list[Row], list[Row]]:
     before, after = dict.fromkeys(old), dict.fromkeys(new)
+    if not before:
+        return [], list(after)
     return [row for row in before if row not in after], [row for row in after if row not in before]
 
 

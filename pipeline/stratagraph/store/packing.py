@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from stratagraph.model.links import COMMON_KINDS, EDGES
+from stratagraph.model.rows import NO_TEMPLATE, Template, is_spelled_by
 
 Columns = Sequence[list[Any]]
 
@@ -73,48 +74,53 @@ class NodePacker:
         """From the columns of `nodes` to those that `stored_nodes` stores."""
         if not columns or not columns[0]:
             return ()
-        pieces = map(list, zip(*map(_in_pieces, columns[-1]), strict=True))
-        return self.pack_pieces([*columns[:-1], *pieces])
-
-    def pack_pieces(self, columns: Columns) -> Columns:
-        """The same, where the props come as head, signature, middle and tail."""
-        ids, keys, kinds, names, qualified, paths, *same, heads, signatures, middles, tails = (
-            columns
-        )
+        ids, keys, kinds, names, qualified, paths, *same, props = columns
         own_paths = [
             len(path) if path and key.startswith(path) else path
             for key, path in zip(keys, paths, strict=True)
         ]
-        # A name that follows `PATH::` in the key, unless a NUL would stop SQLite's `substr`.
-        own_names = [
-            len(name)
-            if name and type(path) is int and key.startswith(name, path + 2) and "\0" not in key
-            else name
-            for key, path, name in zip(keys, own_paths, qualified, strict=True)
-        ]
-        templates = list(map(self._templates.__getitem__, zip(heads, middles, strict=True)))
-        return ids, keys, kinds, names, own_paths, own_names, *same, templates, signatures, tails
+        own_names = list(map(_own_name, keys, own_paths, qualified))
+        templates, signatures, tails = map(list, zip(*map(_in_pieces, props), strict=True))
+        numbers = list(map(self._templates.__getitem__, templates))
+        return ids, keys, kinds, names, own_paths, own_names, *same, numbers, signatures, tails
+
+    def pack_partition(self, columns: Columns, templates: Sequence[Template]) -> Columns:
+        """The same from the partition `nodes`, for which the workers have done most of it."""
+        path_lengths, paths, name_lengths, qualified = columns[4:8]
+        own_paths = [length or path for length, path in zip(path_lengths, paths, strict=True)]
+        own_names = [length or name for length, name in zip(name_lengths, qualified, strict=True)]
+        *same, positions, signatures, tails = columns[8:]
+        by_position = [self._templates[each] for each in templates]
+        numbers = list(map(by_position.__getitem__, positions))
+        return *columns[:4], own_paths, own_names, *same, numbers, signatures, tails
 
 
-class _Templates(dict[tuple[str, str], int]):
+class _Templates(dict[Template, int]):
     """The id for each head and middle. Props with neither have 0, which no row has."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        super().__init__({("", ""): 0})
+        super().__init__({NO_TEMPLATE: 0})
         self._run = connection.execute
 
-    def __missing__(self, template: tuple[str, str]) -> int:
+    def __missing__(self, template: Template) -> int:
         self._run("INSERT OR IGNORE INTO props_templates (head, middle) VALUES (?, ?)", template)
         query = "SELECT id FROM props_templates WHERE head = ? AND middle = ?"
         self[template] = self._run(query, template).fetchone()[0]
         return self[template]
 
 
-def _in_pieces(props: str) -> tuple[str, str, str, str]:
+def _own_name(key: str, path: int | str | None, name: str | None) -> int | str | None:
+    """The name's length, if it follows `PATH::` in the key."""
+    if name and isinstance(path, int) and is_spelled_by(key, name, path + 2):
+        return len(name)
+    return name
+
+
+def _in_pieces(props: str) -> tuple[Template, str, str]:
     """A symbol's props differ from many others' only in the signature and the parameters."""
     head, signature_key, rest = props.partition('"signature":')
     if not signature_key:
-        return "", "", "", props
+        return NO_TEMPLATE, "", props
     signature, visibility_key, rest = rest.partition(',"visibility":')
     middle, parameters_key, tail = rest.partition(',"parameters":')
-    return head + signature_key, signature, visibility_key + middle + parameters_key, tail
+    return (head + signature_key, visibility_key + middle + parameters_key), signature, tail

@@ -1,4 +1,4 @@
-"""A file's definitions as rows of `nodes` and of `symbols`."""
+"""A file and its definitions as rows of `nodes` and of `symbols`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from stratagraph.model.expressions import written_name
 from stratagraph.model.facts import Definition, Facts
 from stratagraph.model.ids import file_id
 from stratagraph.model.languages import Language
-from stratagraph.model.rows import to_json
+from stratagraph.model.rows import NO_TEMPLATE, Template, is_spelled_by, to_json
+from stratagraph.physical.nodes import file_node
+from stratagraph.physical.source import Content
 
 # Shapes: what layer 5 needs to know of a symbol's kind.
 FILE_SHAPE, FUNCTION_SHAPE, MEMBER_SHAPE, CLASS_SHAPE, INTERFACE_SHAPE = range(5)
@@ -29,15 +31,30 @@ class Placement(NamedTuple):
     scope: int
 
 
-def add_symbol_rows(
-    facts: Facts[Definition],
-    file: Placement,
-    language: Language,
-    nodes: list[Any],
-    symbols: list[Any],
+class Rows:
+    """Those of a batch of files, flat, in the order of their tables' columns."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.symbols: list[Any] = []
+        self.templates: dict[Template, int] = {NO_TEMPLATE: 0}
+
+
+def add_rows(
+    rows: Rows, facts: Facts[Definition], file: Placement, content: Content, language: Language
 ) -> None:
+    content = content._replace(path=file.path)
+    node = file_node(content, file.number, language, file.project, facts.is_bundle)
+    path = (len(file.path), None) if node.key == file.path else (0, file.path)
+    rows.nodes += (node.id, node.key, node.kind, node.name, *path, 0, None, None, None)
+    rows.nodes += (node.language, node.project, rows.templates[NO_TEMPLATE], "", node.props)
+    _add_symbols(rows, facts, file, language)
+
+
+def _add_symbols(rows: Rows, facts: Facts[Definition], file: Placement, language: Language) -> None:
     path, number, project, scope = file
-    base, language_name = file_id(number), language.name
+    nodes, symbols, templates = rows.nodes, rows.symbols, rows.templates
+    base, language_name, path_length = file_id(number), language.name, len(path)
     in_test = language.is_test(path)
     symbols += (base, None, FILE_SHAPE, None, None, scope, in_test, None, None)
     definitions, expressions = facts.definitions, facts.expressions
@@ -62,21 +79,22 @@ def add_symbol_rows(
         annotations: tuple[str, ...] = ()
         if each.annotations:
             annotations = tuple([written_name(expressions, at) for at in each.annotations])
-        head, middle = _shared_props(
+        template = _template(
             kind, each.form, each.visibility, annotations, is_test, flags & _ANY_MODIFIER
         )
-        node = base | each.slot
-        nodes += (node, f"{path}::{each.key}", kind, each.name, each.qualified_name, path)
+        node, key, qualified = base | each.slot, each.key, each.qualified_name
+        nodes += (node, f"{path}::{key}", kind, each.name, path_length, None)
+        nodes += (len(qualified), None) if is_spelled_by(key, qualified) else (0, qualified)
         nodes += (each.line, each.end_line, language_name, project)
-        nodes += (head, to_json(each.signature), middle, tail)
+        nodes += (templates.setdefault(template, len(templates)), to_json(each.signature), tail)
         parent = base if outer is None else base | outer.slot
         symbols += (node, parent, shape, name, each.line, scope, is_test, least, most)
 
 
 @lru_cache(maxsize=4096)
-def _shared_props(
+def _template(
     kind: str, form: str, visibility: str, annotations: tuple[str, ...], is_test: bool, flags: int
-) -> tuple[str, str]:
+) -> Template:
     """The JSON before a symbol's signature, and that from there to a function's parameters."""
     props = {"visibility": visibility, "annotations": annotations, "is_test": is_test}
     props |= {name: True for name, flag in _MODIFIERS if flags & flag}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -14,11 +14,11 @@ from stratagraph.model.facts import Definition, Facts
 from stratagraph.model.gaps import Gap
 from stratagraph.model.languages import Language
 from stratagraph.model.partitions import table_of
-from stratagraph.physical.nodes import file_node
+from stratagraph.model.rows import Template
 from stratagraph.physical.source import Content
 from stratagraph.syntax.extraction import extract
 from stratagraph.syntax.listing import Listing, list_file
-from stratagraph.syntax.symbols import Placement, add_symbol_rows
+from stratagraph.syntax.symbols import Placement, Rows, add_rows
 
 _DECODER = msgspec.msgpack.Decoder(Facts[Definition])
 
@@ -38,6 +38,7 @@ class Parse(NamedTuple):
 
 class Parsed(NamedTuple):
     nodes: pa.Table
+    templates: list[Template]
     symbols: pa.Table
     listings: list[Listing]
     facts: list[tuple[str, bytes]]  # compressed, by key
@@ -47,9 +48,7 @@ class Parsed(NamedTuple):
 
 
 def parse_batch(read: Read | None, batch: Sequence[Parse]) -> Parsed:
-    nodes: list[Any] = []
-    symbols: list[Any] = []
-    parsed = Parsed(None, None, [], [], {}, {}, [])
+    rows, parsed = Rows(), Parsed(None, [], None, [], [], {}, {}, [])
     for item in batch:
         if item.packed is not None:
             facts = _DECODER.decode(decompressed(item.packed))
@@ -61,17 +60,13 @@ def parse_batch(read: Read | None, batch: Sequence[Parse]) -> Parsed:
             facts = extract(data, item.language)
             parsed.facts.append((item.facts_key, _packed(facts)))
         for file in item.files:
-            content = item.content._replace(path=file.path)
-            *node, props = file_node(
-                content, file.number, item.language, file.project, facts.is_bundle
-            )
-            nodes += (*node, "", "", "", props)
-            add_symbol_rows(facts, file, item.language, nodes, symbols)
+            add_rows(rows, facts, file, item.content, item.language)
             listing = list_file(file.path, file.number, item.language, item.facts_key, facts)
             parsed.listings.append(listing)
             parsed.problems[file.path] = facts.problem
             parsed.gaps[file.path] = facts.gaps
-    return parsed._replace(nodes=table_of("nodes", nodes), symbols=table_of("symbols", symbols))
+    nodes, symbols = table_of("nodes", rows.nodes), table_of("symbols", rows.symbols)
+    return parsed._replace(nodes=nodes, templates=list(rows.templates), symbols=symbols)
 
 
 def unparsed_file(item: Parse) -> Parsed:
