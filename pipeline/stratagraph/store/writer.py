@@ -31,6 +31,7 @@ from stratagraph.store.database import (
 from stratagraph.store.packing import EDGE_KIND, EDGE_PROPS
 
 LOCK_SECONDS = 0.1  # long enough to outlast `strata status`, which tries the lock
+PAGE_BYTES = 8192  # of a new graph. It loads with half the system calls of the default
 WAL_LIMIT_BYTES = 8 * 1024 * 1024
 CACHE_BYTES = 48 * 1024 * 1024
 _WRITTEN_NAMES = (FACTS_FILE, PROGRESS_FILE, "text.db", "vectors.db")
@@ -186,7 +187,9 @@ def _locked(index: Path, wait: bool) -> sqlite3.Connection:
             with explained(index):
                 has_graph(connection, index)  # before anything is changed in a stranger's file
                 for pragma in (
+                    f"page_size = {PAGE_BYTES}",
                     "journal_mode = WAL",
+                    f"wal_autocheckpoint = {WAL_LIMIT_BYTES // 2 // PAGE_BYTES}",
                     "synchronous = NORMAL",
                     "trusted_schema = OFF",
                     f"journal_size_limit = {WAL_LIMIT_BYTES}",
