@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
+from operator import itemgetter
 
 from stratagraph.model.ids import file_id
 from stratagraph.model.languages import language_of
@@ -25,9 +26,8 @@ def write_tree(tools: Tools, files: FileChanges, projects: Projects, git: GitSta
     records.forget_files(tools.writer, files.removed)
     records.save_files(tools.writer, [tools.files[path] for path in sorted(files.changed)])
     # Layer 3 has written the File of each one that it listed, together with its symbols.
-    unlisted = [
-        p for p in sorted(files.changed | projects.moved) if p not in tools.catalog.listings
-    ]
+    listings = tools.catalog.listings
+    unlisted = sorted(path for path in files.changed | projects.moved if path not in listings)
     graph.update_nodes(
         [_file_node(projects.layout, tools.files[path]) for path in unlisted],
         removed=[file_id(file.number) for file in files.removed.values()],
@@ -42,16 +42,18 @@ def write_tree(tools: Tools, files: FileChanges, projects: Projects, git: GitSta
 def _write_folders(tools: Tools, files: FileChanges, projects: Projects) -> None:
     graph = tools.graph
     is_held = partial(records.holds_files, tools.writer.connection)
+    added = sorted(files.added)  # neighbours ask for the same folder's id
     ids = {folder: nodes.folder_id(folder) for folder in _folders_above(files.added)}
-    known = graph.existing(ids.values())
+    known = set() if tools.writer.is_new else graph.existing(ids.values())
     come = [folder for folder, id in ids.items() if id not in known]
     gone = [folder for folder in _folders_above(files.removed) if not is_held(folder)]
     graph.update_nodes([nodes.folder_node(f) for f in ("", *come)], map(nodes.folder_id, gone))
     graph.update_edges(
         Origin.FOLDERS,
         added=sorted(
-            [nodes.contained(folder, nodes.folder_id(folder)) for folder in come]
-            + [nodes.contained(path, file_id(tools.files[path].number)) for path in files.added]
+            [nodes.contained(folder, ids[folder]) for folder in come]
+            + [nodes.contained(path, file_id(tools.files[path].number)) for path in added],
+            key=itemgetter(0),
         ),
         removed=[nodes.contained(folder, nodes.folder_id(folder)) for folder in gone]
         + [nodes.contained(path, file_id(file.number)) for path, file in files.removed.items()],

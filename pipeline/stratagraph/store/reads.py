@@ -19,6 +19,7 @@ from stratagraph.store.writer import Writer
 
 BLOCK_BITS = 12  # the low bits of a file's number: its place in its block
 BUCKET_BITS = 26  # the low bits of a key, which the keys of one row differ in
+DIGIT_BITS = 11
 MAX_UNSORTED = 1024  # files. Fewer take less to search than sorting's imports take
 SHARE_WORTH_SORTING = 1 / 8  # of those, in one block
 
@@ -76,7 +77,12 @@ def _sort_block(writer: Writer, block: int) -> None:
     new = _table([(read, array("H", [place]) * len(_keys(read))) for read, place in unsorted])
     old = _table(run("SELECT keys, places FROM readers WHERE block = ?", (block,)).fetchall())
     is_outdated = pc.is_in(old["place"], pa.array([place for _, place in unsorted], pa.uint16()))
-    table = pa.concat_tables([old.filter(pc.invert(is_outdated)), new]).sort_by("key")
+    table = pa.concat_tables([old.filter(pc.invert(is_outdated)), new]).combine_chunks()
+    # Arrow sorts small numbers by counting, so three such passes take half the time of one sort.
+    for shift in range(0, 32, DIGIT_BITS):
+        high = pc.shift_right(table["key"], pa.scalar(shift, pa.uint32()))
+        digits = pc.bit_wise_and(high, pa.scalar((1 << DIGIT_BITS) - 1, pa.uint32()))
+        table = table.take(pc.sort_indices(digits))
     run("DELETE FROM unsorted_reads WHERE number >= ? AND number < ?", span)
     writer.delete("readers", "block", [block])
     for batch in table.combine_chunks().to_batches():
