@@ -9,11 +9,6 @@ import msgspec
 
 _encode = msgspec.json.Encoder().encode
 
-# The head and the middle of props, which many symbols share. A node's props are the head, its
-# signature, the middle and its tail, laid end to end.
-Template = tuple[str, str]
-NO_TEMPLATE: Template = ("", "")
-
 
 class NodeRow(NamedTuple):
     id: int
@@ -51,11 +46,6 @@ def scope_id(family: str, manifest: str) -> int:
 def global_node(kind: str, identity: str, name: str, **columns: Any) -> NodeRow:
     key = f"{kind}:{identity}"
     return NodeRow(global_id(key), key, kind, name, **columns)
-
-
-def is_spelled_by(key: str, name: str, start: int = 0) -> bool:
-    """Whether SQLite can cut a qualified name out of its key. Its `substr` stops at a NUL."""
-    return key.startswith(name, start) and name != "" and "\0" not in key
 
 
 def to_json(props: Any) -> str:

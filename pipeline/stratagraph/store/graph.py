@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from stratagraph.model.ids import SLOT_BITS, SLOT_MASK, file_id, last_id
-from stratagraph.model.rows import Template
+from stratagraph.model.repeated_text import Template
 from stratagraph.store.packing import Columns, NodePacker, pack_edges, pack_links
 from stratagraph.store.writer import Writer
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from stratagraph.model.links import COMMON_KINDS, EDGES
-from stratagraph.model.rows import NO_TEMPLATE, Template, is_spelled_by
+from stratagraph.model.repeated_text import NO_TEMPLATE, Template, is_spelled_by
 
 Columns = Sequence[list[Any]]
 

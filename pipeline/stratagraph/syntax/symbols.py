@@ -11,7 +11,8 @@ from stratagraph.model.expressions import written_name
 from stratagraph.model.facts import Definition, Facts
 from stratagraph.model.ids import file_id
 from stratagraph.model.languages import Language
-from stratagraph.model.rows import NO_TEMPLATE, Template, is_spelled_by, to_json
+from stratagraph.model.repeated_text import NO_TEMPLATE, Template, is_spelled_by
+from stratagraph.model.rows import to_json
 from stratagraph.physical.nodes import file_node
 from stratagraph.physical.source import Content
 

@@ -14,7 +14,7 @@ from stratagraph.model.facts import Definition, Facts
 from stratagraph.model.gaps import Gap
 from stratagraph.model.languages import Language
 from stratagraph.model.partitions import table_of
-from stratagraph.model.rows import Template
+from stratagraph.model.repeated_text import Template
 from stratagraph.physical.source import Content
 from stratagraph.syntax.extraction import extract
 from stratagraph.syntax.listing import Listing, list_file
