@@ -27,7 +27,7 @@ def run(bench):
                 raise BenchmarkError(f"{workers} workers gave another graph")
             alone = alone or figures["workers' CPU s"]
             figures["workers' CPU, over one's"] = figures["workers' CPU s"] / alone
-            yield Result(f"{source_files(strata):,} source files, {workers} workers", figures)
+            yield Result(f"{source_files(strata):,} source files, cluster of {workers}", figures)
     finally:
         shutil.rmtree(root, ignore_errors=True)
 
