@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from importlib import import_module
@@ -131,7 +133,8 @@ def _of_plugins(wanted: type) -> Iterable[Any]:
 
 @cache
 def plugins() -> list[ModuleType]:
-    if not rule_plugins():
+    has_archives = any(map(os.path.isfile, sys.path))  # in which `rule_plugins` does not look
+    if not (has_archives or rule_plugins()):
         return []
     from importlib.metadata import entry_points  # slow to import, and to ask
 
