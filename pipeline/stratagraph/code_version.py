@@ -58,18 +58,24 @@ def _checksum_of(paths: list[str], note: str) -> str:
 
 def _deriving_distributions() -> list[str]:
     """The parsers and the rule plugins, with their versions. `importlib.metadata` is too slow."""
-    parsers = (name for _, name in _distributions() if name.startswith(("tree_sitter", "sqlglot")))
-    return sorted({*parsers, *rule_plugins()})
+    return sorted(
+        {
+            name
+            for folder, name in _distributions()
+            if name.startswith(("tree_sitter", "sqlglot")) or _is_rule_plugin(folder, name)
+        }
+    )
 
 
-def rule_plugins() -> list[str]:
-    """The distributions on `sys.path` that have an entry point for rules."""
-    found = []
-    for folder, name in _distributions():
-        with suppress(OSError), open(f"{folder}/{name}/entry_points.txt", "rb") as entry_points:
-            if b"[stratagraph.rules]" in entry_points.read():
-                found.append(name)
-    return found
+def has_rule_plugins() -> bool:
+    """Whether a distribution in a folder of `sys.path` has an entry point for rules."""
+    return any(_is_rule_plugin(folder, name) for folder, name in _distributions())
+
+
+def _is_rule_plugin(folder: str, name: str) -> bool:
+    with suppress(OSError), open(f"{folder}/{name}/entry_points.txt", "rb") as entry_points:
+        return b"[stratagraph.rules]" in entry_points.read()
+    return False
 
 
 def _distributions() -> list[tuple[str, str]]:

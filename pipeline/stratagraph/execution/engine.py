@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from stratagraph.errors import StrataError
@@ -135,10 +133,11 @@ class _InScanner:
 
 
 def _run_in_turn(job: Job, executor: Pool | _InScanner, deliver: Deliver) -> None:
-    futures = (executor.submit(executor.run, batch) for batch in job.batches)
-    started = deque(islice(futures, executor.at_once))
-    for number in range(len(job.batches)):
-        deliver(number, (started.popleft() if started else next(futures)).result())
+    futures: Iterable[Future[Any]] = (executor.submit(executor.run, b) for b in job.batches)
+    if isinstance(executor, Pool):  # it starts only once it has every task
+        futures = list(futures)
+    for number, future in enumerate(futures):
+        deliver(number, future.result())
         executor.make_room()
 
 

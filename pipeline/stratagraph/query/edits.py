@@ -100,6 +100,13 @@ class Edits:
             if service in (None, edit.new.service):
                 yield from ((edit.new, index) for index in edit.added)
 
+    def first_added(self, pattern: re.Pattern[str]) -> str | None:
+        """The place of the first new line, in a file of any kind, that the pattern fits."""
+        for file, index in self.added():
+            if pattern.search(file.lines[index]):
+                return f"{file.path}:{index + 1}"
+        return None
+
     def spelled_anew(self, pattern: str, service: str | None = None) -> str | None:
         """The place of a new line of source that the pattern fits."""
         for file, index in self.added(service):

@@ -10,7 +10,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from stratagraph.code_version import rule_plugins
+from stratagraph.code_version import has_rule_plugins
 from stratagraph.errors import StrataError
 from stratagraph.model import expressions as ex
 from stratagraph.rules import catalog
@@ -133,8 +133,8 @@ def _of_plugins(wanted: type) -> Iterable[Any]:
 
 @cache
 def plugins() -> list[ModuleType]:
-    has_archives = any(map(os.path.isfile, sys.path))  # in which `rule_plugins` does not look
-    if not (has_archives or rule_plugins()):
+    has_archives = any(map(os.path.isfile, sys.path))  # which only `entry_points` looks into
+    if not (has_archives or has_rule_plugins()):
         return []
     from importlib.metadata import entry_points  # slow to import, and to ask
 

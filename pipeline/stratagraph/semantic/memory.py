@@ -46,9 +46,8 @@ _Table = dict[tuple[Any, ...], _Entry]  # by arguments
 class Memory:
     def __init__(self) -> None:
         self.reads: set[int] = set()
-        self.scope = self._of_file = _Entry(
-            None
-        )  # whose `reads` they are: the file's, or a result's
+        # Whose `reads` they are: the file's, or a result's.
+        self.scope = self._of_file = _Entry(None)
         self.expressions: dict[Any, Any] = {}  # values, valid for the current `reads` alone
         self.results: defaultdict[Any, _Table] = defaultdict(dict)  # by method
         # What a cycle cut short depends on where the cycle was entered. It is kept for one file

@@ -10,7 +10,7 @@ from typing import Any
 
 from stratagraph.model.ids import SLOT_BITS, SLOT_MASK, file_id, last_id
 from stratagraph.model.repeated_text import Template
-from stratagraph.store.packing import Columns, NodePacker, pack_edges, pack_links
+from stratagraph.store.packing import Columns, NodePacker, as_columns, pack_edges, pack_links
 from stratagraph.store.writer import Writer
 
 Row = tuple[Any, ...]
@@ -175,7 +175,7 @@ class GraphWriter:
         writer.set_meta(generation=generation, logged_after=logged_after)
 
     def _packed_nodes(self, rows: Iterable[Row]) -> Iterable[Row]:
-        return zip(*self._packer.pack(_columns(rows)), strict=True)
+        return zip(*self._packer.pack(as_columns(rows)), strict=True)
 
     def _insert_packed_nodes(self, packed: Columns) -> None:
         self._growth["nodes"] += self._load("stored_nodes VALUES", packed)
@@ -185,7 +185,7 @@ class GraphWriter:
         gone, come = _difference(old, new)
         self._writer.delete("stored_nodes", "id", [row[0] for row in gone])
         self._growth["nodes"] -= len(gone)
-        self._insert_packed_nodes(_columns(sorted(come, key=itemgetter(0))))
+        self._insert_packed_nodes(as_columns(sorted(come, key=itemgetter(0))))
         if not self._writer.is_new:
             keys = {row[1] for row in (*gone, *come)}
             self._changed_keys |= keys
@@ -211,7 +211,7 @@ class GraphWriter:
             [edge[:4] for edge in gone],
         )
         self._growth["edges"] -= len(gone)
-        self._insert_packed_edges(origin, _columns(come))
+        self._insert_packed_edges(origin, as_columns(come))
         if not self._writer.is_new:
             changed = {row[:4] for row in (*gone, *come)}
             self._changed_sources.update(edge[0] for edge in changed)
@@ -243,12 +243,8 @@ def _difference(old: Iterable[Row], new: Iterable[Row]) -> tuple[list[Row], list
     return [row for row in before if row not in after], [row for row in after if row not in before]
 
 
-def _columns(rows: Iterable[Row]) -> Columns:
-    return list(map(list, zip(*rows, strict=True)))
-
-
 def _packed_edges(rows: Iterable[Row]) -> Iterable[Row]:
-    return zip(*pack_edges(_columns(rows)), strict=True)
+    return zip(*pack_edges(as_columns(rows)), strict=True)
 
 
 def _list(values: Iterable[Any]) -> tuple[str]:

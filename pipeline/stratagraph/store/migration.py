@@ -13,6 +13,7 @@ from stratagraph.store import upkeep
 from stratagraph.store.database import FORMAT_VERSION, format_of
 from stratagraph.store.facts import FactCache
 from stratagraph.store.graph import GraphWriter
+from stratagraph.store.packing import as_columns
 from stratagraph.store.writer import Writer, writing
 
 ROWS_AT_ONCE = 50_000
@@ -52,8 +53,8 @@ def _repack(writer: Writer) -> None:
     graph, run = GraphWriter(writer), writer.connection.execute
     nodes = run("SELECT * FROM old_nodes")
     while rows := nodes.fetchmany(ROWS_AT_ONCE):
-        graph.insert_nodes(list(map(list, zip(*rows, strict=True))))
+        graph.insert_nodes(as_columns(rows))
     edges = run("SELECT origin, src, kind, dst, variant, line, props FROM old_stored_edges")
     while rows := edges.fetchmany(ROWS_AT_ONCE):
         for origin, group in groupby(sorted(rows, key=lambda row: row[0]), lambda row: row[0]):
-            graph.insert_edges(origin, list(map(list, zip(*group, strict=True)))[1:])
+            graph.insert_edges(origin, as_columns(group)[1:])

@@ -5,7 +5,7 @@ schema.sql put it back, so whatever is packed here reads exactly as it was given
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from stratagraph.model.links import COMMON_KINDS, EDGES
@@ -50,6 +50,10 @@ EDGE_KIND = _decoding("kind_code", COMMON_KINDS)
 EDGE_PROPS = _decoding("props_code", _EDGE_PROPS)
 
 
+def as_columns(rows: Iterable[tuple[Any, ...]]) -> Columns:
+    return list(map(list, zip(*rows, strict=True)))
+
+
 def pack_edges(columns: Columns) -> Columns:
     """From src, kind, dst, variant, line and props."""
     if not columns:
@@ -80,7 +84,7 @@ class NodePacker:
             for key, path in zip(keys, paths, strict=True)
         ]
         own_names = list(map(_own_name, keys, own_paths, qualified))
-        templates, signatures, tails = map(list, zip(*map(_in_pieces, props), strict=True))
+        templates, signatures, tails = as_columns(map(_in_pieces, props))
         numbers = list(map(self._templates.__getitem__, templates))
         return ids, keys, kinds, names, own_paths, own_names, *same, numbers, signatures, tails
 

@@ -104,7 +104,5 @@ def _unaware(
 
 def _trigger(change: Comparison, column: Node) -> str | None:
     filling = re.compile(rf'(?i)\bnew\."?{re.escape(column.name)}\b|\binstead of insert\b')
-    for file, index in change.edits.added():
-        if filling.search(file.lines[index]):
-            return f"a trigger may fill it, at {file.path}:{index + 1}"
-    return None
+    place = change.edits.first_added(filling)
+    return place and f"a trigger may fill it, at {place}"

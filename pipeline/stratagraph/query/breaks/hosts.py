@@ -155,7 +155,7 @@ def _named_by_code(change: Comparison) -> Iterator[Break]:
         for edit in edits.files:
             # A line that was only rewritten may declare it in a form that is not read.
             is_removed = any(declaring.search(edit.old.lines[index]) for index in edit.removed)
-            is_kept = any(declaring.search(file.lines[index]) for file, index in edits.added())
+            is_kept = edits.first_added(declaring) is not None
             if is_removed and not is_kept and edit.new.lines:
                 message = (
                     f"{edit.old.path} no longer has the host {host},"

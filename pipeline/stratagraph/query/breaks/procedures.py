@@ -58,7 +58,5 @@ def _is_unspelled(change: Comparison, name: str, definition: str | None) -> bool
 
 def _defined_anew(change: Comparison, name: str) -> str | None:
     defining = re.compile(rf"(?i)\bcreate\b[^(]*\W{re.escape(name)}(?!\w)")
-    for file, index in change.edits.added():
-        if defining.search(file.lines[index]):
-            return f"{file.path}:{index + 1} may define it, in a way that is not read"
-    return None
+    place = change.edits.first_added(defining)
+    return place and f"{place} may define it, in a way that is not read"
